@@ -1,0 +1,27 @@
+"""Find which records describe the same business."""
+
+from importlib import import_module
+from typing import Any
+
+from samefirm.errors import SamefirmError
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `samefirm --help` does not wait for Arrow and Numba.
+_HOMES = {
+    "link": "api.linking",
+    "explain": "api.linking",
+    "train": "api.training",
+    "tune": "api.training",
+    "demo": "api.demo",
+    "evaluate": "api.evaluating",
+    "dedupe": "api.deduping",
+    "Store": "store",
+}
+__all__ = ["SamefirmError", "Store", "dedupe", "demo", "evaluate", "explain", "link", "train", "tune"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'samefirm' has no attribute {name!r}")
+    return getattr(import_module(f"samefirm.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Turns names, addresses and contact details into comparable words."""

@@ -1,0 +1,1 @@
+"""The stages on disk, resuming, threads or Dask, training and reports."""
