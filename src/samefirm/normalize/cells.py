@@ -1,0 +1,81 @@
+"""What the normalisers of identifiers share: undoing how a cell was typed or saved, and cells with several items."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# A whole number as spreadsheets save it: 10009.0, 1,234,567 or 2.125551234e9.
+_SAVED_NUMBER = r"^(?:\d+\.00?|\d{1,3}(?:,\d{3})+|\d\.\d+e\+?\d\d?)$"
+_FOREIGN_DIGIT = re.compile(r"(?![0-9])\d")
+_DASH = re.compile("[\u2010-\u2015\u2212]")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+
+
+def per_distinct(values: pa.StringArray, convert: Callable[[pa.StringArray], pa.Array]) -> pa.Array:
+    """Apply a function of whole arrays to the distinct values only."""
+    encoded = pc.dictionary_encode(values)
+    return convert(encoded.dictionary).take(encoded.indices)
+
+
+def patch(values: pa.StringArray, where: pa.BooleanArray, convert: Callable[[str], str]) -> pa.StringArray:
+    """Apply a Python function to the few values that Arrow's kernels cannot handle."""
+    if not where.true_count:
+        return values
+    converted = [convert(value) for value in values.filter(where).to_pylist()]
+    return pc.replace_with_mask(values, where, pa.array(converted, values.type))
+
+
+def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:
+    """Apply each (regular expression, replacement) in turn."""
+    for pattern, replacement in rules:
+        values = pc.replace_substring_regex(values, pattern, replacement)
+    return values
+
+
+def blank(values: pa.StringArray, where: pa.BooleanArray) -> pa.StringArray:
+    return pc.if_else(where, "", values)
+
+
+def plain(values: pa.StringArray) -> pa.StringArray:
+    """Trimmed and in lower case, with ASCII digits, dashes and spaces, and nothing invisible."""
+    values = patch(values, pc.invert(pc.string_is_ascii(values)), _plain)
+    return pc.ascii_trim_whitespace(pc.ascii_lower(values))
+
+
+def plain_numbers(values: pa.StringArray) -> pa.StringArray:
+    """As `plain`, with a spreadsheet's number formats undone. A number that the format cut short is blank."""
+    values = plain(values)
+    return patch(values, pc.match_substring_regex(values, _SAVED_NUMBER), _whole_number)
+
+
+def split_items(values: pa.StringArray, separator: str) -> tuple[pa.StringArray, pa.Int64Array]:
+    """The items of all cells, and the row that each came from. `separator` is a regular expression."""
+    # Replacing and then splitting at a fixed character is faster than Arrow's split by regular expression.
+    items = pc.split_pattern(pc.replace_substring_regex(values, separator, ";"), ";")
+    return items.flatten(), pc.list_parent_indices(items)
+
+
+def join_items(tokens: pa.StringArray, rows: pa.Int64Array, length: int) -> pa.StringArray:
+    """For each of `length` rows, its distinct non-empty tokens in their order, joined by spaces."""
+    filled = pc.not_equal(tokens, "")
+    counts = np.bincount(rows.filter(filled).to_numpy(), minlength=length)
+    offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+    joined = pc.binary_join(pa.ListArray.from_arrays(offsets, tokens.filter(filled)), " ")
+    return patch(joined, pa.array(counts > 1), lambda cell: " ".join(dict.fromkeys(cell.split())))
+
+
+def _plain(text: str) -> str:
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).lower())
+    return _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), _DASH.sub("-", text))
+
+
+def _whole_number(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    if not exponent:
+        return text.partition(".")[0].replace(",", "")
+    digits = mantissa.replace(".", "")
+    return digits if len(digits) == int(exponent) + 1 else ""
