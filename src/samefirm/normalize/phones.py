@@ -21,7 +21,7 @@ _PLACEHOLDERS = [
     1231231234,
 ]
 _TIDY = (
-    (r"\(0\)|(?:ext[a-z]*|x|ramal|poste|доб)[ .:]*\d{1,6}\b", " "),
+    (r"\(0\)|(?:ext[a-z]*|([^a-z])x|ramal|доб)[ .:]*\d{1,6}\b", r"\1"),
     # A slash or a space also stands inside a number (030/123456), so it parts two only after enough digits.
     (r"((?:\d[ ().-]*){8})/", r"\1;"),
     (r"((?:\d[().-]*){9}) +(\(?(?:\d[ ().-]*){8})", r"\1;\2"),

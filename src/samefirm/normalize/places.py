@@ -19,10 +19,10 @@ _SAME_WORD = {"the": "", "saint": "st"}
 
 _POSTCODE_RULES = (
     (r"^(?:zip|pin|post(?:al)?|plz|cep|cp)[ .-]*(?:code)?|[,;/|].*|cedex.*", ""),
-    (r"(\d{4}) +[^\d\s]{3}.*", r"\1"),  # 75008 Paris, but not 1012 AB
+    (r"(\d{4}(?: ?[a-z]{2})?) +[^\d\s]{3}.*", r"\1"),  # 75008 Paris, 1012 AB Amsterdam
     (r"^\W*(\d{4,5})[ +-]+\d{4}$", r"\1"),  # ZIP+4, perhaps without its leading zero
     (r"[^a-z0-9]+", ""),
-    (r"^[a-z]{1,3}(\d{4,9})$", r"\1"),  # D-10115, OH 45402
+    (r"^[a-z]{1,3}(\d{4,9}|\d{4}[a-z]{2})$", r"\1"),  # D-10115, OH 45402
     (r"^(\d{5})\d{4}$", r"\1"),
     (r"^0+", ""),
 )
