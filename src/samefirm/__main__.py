@@ -1,0 +1,6 @@
+"""`python -m samefirm`."""
+
+from samefirm.cli import main
+
+if __name__ == "__main__":
+    main()

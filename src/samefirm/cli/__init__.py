@@ -1,0 +1,47 @@
+"""The command line: a thin layer over the Python API."""
+
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from samefirm import __version__
+from samefirm.errors import SamefirmError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+# Commands, in the order that --help lists them.
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"samefirm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find which records describe the same business."""
+
+
+def main() -> None:
+    """Run a command. Whatever the user can mend ends in one message and exit status 2."""
+    try:
+        app(prog_name="samefirm")
+    except SamefirmError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except MemoryError:
+        _fail("Out of memory. Try fewer --threads, or a smaller linking.shard_rows in the config file.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

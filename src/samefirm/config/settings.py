@@ -1,0 +1,110 @@
+"""Every setting, with its default and its range."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from samefirm.config.rules import Rules
+from samefirm.config.schema import Between, convert, suggest
+from samefirm.errors import SamefirmError
+
+ROLES = (
+    *("id", "name", "address", "city", "region", "postcode", "country"),
+    *("phone", "website", "email", "registration", "lat", "lon"),
+)
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which in a container can be fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class FileSettings:
+    """How to read a file. `columns` maps a role to its headers, or to "none"."""
+
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    encoding: str | None = None
+    sheet: str | int | None = None
+
+    def __post_init__(self) -> None:
+        for role in self.columns:
+            if role not in ROLES:
+                raise SamefirmError(f"There is no column role {role}. {suggest(role, ROLES)}")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise SamefirmError(
+                f"There is no encoding {self.encoding}. Usual ones are utf-8, cp1252, utf-16, shift_jis and gbk."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Blocking:
+    """How many candidates the search for shared keys may return."""
+
+    max_block: Annotated[int, Between(1, 100_000)] = 200
+    per_record: Annotated[int, Between(1, 100)] = 8
+    per_reference: Annotated[int, Between(1, 10_000)] = 30
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """How many of those candidates go on to the matcher."""
+
+    recall: Annotated[float, Between(0.5, 1)] = 0.998
+    per_reference: Annotated[int, Between(1, 10_000)] = 10
+
+
+@dataclass(frozen=True)
+class Linking:
+    """The length of the review queue, and the size of a unit of work."""
+
+    review_limit: Annotated[int, Between(0)] = 10_000
+    shard_rows: Annotated[int, Between(1, 5_000_000)] = 125_000
+
+
+@dataclass(frozen=True)
+class Config(FileSettings):
+    """All settings. `columns`, `encoding` and `sheet` hold for every file, unless `files` says otherwise."""
+
+    files: dict[str, FileSettings] = field(default_factory=dict)
+    threads: Annotated[int, Between(1, 1024)] = field(default_factory=usable_cores)
+    scheduler: str | None = None
+    blocking: Blocking = field(default_factory=Blocking)
+    pruning: Pruning = field(default_factory=Pruning)
+    linking: Linking = field(default_factory=Linking)
+    rules: Rules = field(default_factory=Rules)
+    # A config file serves many runs, so it may name files that this run does not read. Other names must be found.
+    _saved_files: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+    def files_of_this_run(self) -> list[str]:
+        """The keys of `files` that were given for this run alone."""
+        return [name for name in self.files if name not in self._saved_files]
+
+
+def load_config(config: Path | str | Config | None = None, **overrides: Any) -> Config:
+    """The settings in a TOML file or a Config, with `overrides` on top. Overrides that are None are ignored.
+
+    >>> load_config(columns={"name": "Vendor"}, blocking={"per_record": 4}).columns
+    {'name': ('Vendor',)}
+    """
+    if isinstance(config, str | os.PathLike):
+        base = _read(Path(config).expanduser())
+    else:
+        base = convert(Config, Config() if config is None else config, "config")
+    return convert(Config, {name: value for name, value in overrides.items() if value is not None}, base=base)
+
+
+def _read(path: Path) -> Config:
+    try:
+        config = convert(Config, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise SamefirmError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise SamefirmError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    except SamefirmError as error:
+        raise SamefirmError(f"{path}: {error}") from None
+    return replace(config, _saved_files=tuple(config.files))

@@ -1,0 +1,24 @@
+"""Reading and writing tables, in which every value is text."""
+
+from samefirm.config import ROLES
+from samefirm.tables.files import atomic
+from samefirm.tables.folder import OutputFolder
+from samefirm.tables.inputs import Input, read_table
+from samefirm.tables.roles import by_role, stack_roles
+from samefirm.tables.sources import Source, open_sources
+from samefirm.tables.writing import csv_bytes, write_csv, write_table
+
+__all__ = [
+    "ROLES",
+    "Input",
+    "OutputFolder",
+    "Source",
+    "atomic",
+    "by_role",
+    "csv_bytes",
+    "open_sources",
+    "read_table",
+    "stack_roles",
+    "write_csv",
+    "write_table",
+]

@@ -1,0 +1,181 @@
+"""Reads CSV and TSV. Arrow parses the rows; Python's csv module only finds the line that an error should name."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from samefirm.errors import SamefirmError
+from samefirm.tables.dialect import find_dialect
+from samefirm.tables.files import file_digest
+from samefirm.tables.headers import distinct_headers
+from samefirm.tables.text import first_bytes, holds_any, lengths, one_chunk, replace_where, trimmed, without_empty_rows
+
+MAX_ROW_BYTES = 2**20
+CHALLENGE_HEADERS = ["entity_id", "business_name", "business_address", "country"]
+_TOP_CHARACTERS = 100_000
+
+
+class DelimitedReader:
+    """A text file, plain or compressed, streamed."""
+
+    def __init__(self, path: Path, encoding: str | None, expected: Collection[str]) -> None:
+        self.path, self.label, self.encoding = path, str(path), encoding or "utf-8"
+        with self._text() as text:
+            top = text.read(_TOP_CHARACTERS).removeprefix("\ufeff")
+            if text.read(1):
+                top = top[: max(top.rfind("\n"), top.rfind("\r")) + 1] or top
+        if "\0" in top:
+            raise self._wrong_encoding()
+        if not top.strip():
+            raise SamefirmError(f"{path} is empty. It needs at least a row of headers.")
+        self.separator, header, self.header_line, self.width = find_dialect(top, expected)
+        self.headers = distinct_headers(header)
+        self.remark = f"headers on line {self.header_line}" if self.header_line > 1 else ""
+        # A quote in a TSV file is often just a character, and always so in the challenge layout. It encloses tabs
+        # and line ends only in a file that makes no sense otherwise.
+        self.verbatim = top.startswith("\t".join(CHALLENGE_HEADERS))
+        self.quoted = self.separator != "\t"
+        if not self.quoted and not self.verbatim:
+            self.quoted = not self._parses()
+
+    def chunks(self) -> Iterator[pa.Table]:
+        quotes_checked = not self.quoted
+        try:
+            for table in self._parse():
+                if not quotes_checked and any(map(self._may_hold_rows, table.columns)):
+                    quotes_checked = True
+                    self._check_lines()
+                if any(lengths(trimmed(surplus)).any() for surplus in table.columns[len(self.headers) :]):
+                    self._check_lines()
+                columns = table.columns[: len(self.headers)]
+                if not self.quoted and not self.verbatim:
+                    columns = [_unquoted(one_chunk(column)) for column in columns]
+                yield without_empty_rows(pa.table(columns, self.headers))
+        except (pa.ArrowInvalid, UnicodeError, OSError) as error:
+            self._check_lines()
+            if next(self._rows(), None):  # Arrow takes a header with no line end for an error.
+                raise SamefirmError(f"{self.label} cannot be read: {error}") from None
+
+    def place(self, row: int) -> str:
+        line, _ = next(islice(self._rows(), row, None))
+        return f"line {line}"
+
+    def digest(self) -> str:
+        return f"{file_digest(self.path)} {self.encoding} {self.header_line} {self.separator}"
+
+    def _parse(self) -> Iterator[pa.Table]:
+        names = [str(number) for number in range(self.width)]
+        read = arrow_csv.ReadOptions(
+            use_threads=False,
+            block_size=MAX_ROW_BYTES,
+            skip_rows=self.header_line,
+            column_names=names,
+            encoding=self.encoding,
+        )
+        parse = arrow_csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quoted and '"',
+            newlines_in_values=self.quoted,
+            invalid_row_handler=_skip_if_empty,
+        )
+        convert = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+        with arrow_csv.open_csv(self.path, read, parse, convert) as batches:
+            for batch in batches:
+                yield pa.Table.from_batches([batch])
+
+    def _parses(self) -> bool:
+        try:
+            for _ in self._parse():
+                pass
+        except (pa.ArrowInvalid, UnicodeError, OSError):
+            return False
+        return True
+
+    def _may_hold_rows(self, column: pa.ChunkedArray) -> bool:
+        """Whether a value could be rows that an unclosed quote swallowed: a line end and a row's separators."""
+        values = one_chunk(column)
+        broken = holds_any(values, b"\r\n")
+        return (
+            broken.any() and pc.max(pc.count_substring(values.filter(broken), self.separator)).as_py() >= self.width - 1
+        )
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        try:
+            with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, newline="") as text:
+                yield text
+        except UnicodeError:
+            raise self._wrong_encoding() from None
+        except OSError as error:
+            raise SamefirmError(f"{self.label} cannot be read: {error}") from None
+
+    def _wrong_encoding(self) -> SamefirmError:
+        return SamefirmError(
+            f"{self.label} is not {self.encoding.upper()} text. Save it as CSV UTF-8, or name its encoding, as in "
+            f"--encoding {self.path.name}:cp1252 (Excel's plain CSV in the West) or utf-16 (Excel's Unicode Text)."
+        )
+
+    def _rows(self) -> Iterator[tuple[int, list[str] | None]]:
+        """The first line and the fields of each row that is not empty. Fields are None if text follows a quote."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+        with self._text() as text:
+            quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+            lines = self._lines(text)
+            reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)  # type: ignore[arg-type]
+            while True:
+                line = self.header_line + reader.line_num + 1
+                try:
+                    fields = next(reader, None)
+                except csv.Error:
+                    if self.header_line + reader.line_num > line:
+                        raise SamefirmError(
+                            f"{self.label}, line {line}: a quote opens and is not closed, so it would swallow the "
+                            'rows below. Close it or remove it; a quote inside a quoted field is written "".'
+                        ) from None
+                    yield line, None
+                    continue
+                if fields is None:
+                    return
+                if any(field.strip() not in ("", '""') for field in fields):
+                    yield line, fields
+
+    def _lines(self, text: TextIO) -> Iterator[str]:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES), ""), 1):
+            if len(line.encode()) >= MAX_ROW_BYTES:
+                raise SamefirmError(f"{self.label}, line {number}: the row is over the limit of 1 MB. Shorten it.")
+            if number > self.header_line:
+                yield line
+
+    def _check_lines(self) -> None:
+        """Raise an error for the first line that is at fault, if there is one."""
+        for line, fields in self._rows():
+            if fields and (len(fields) != self.width or "".join(fields[len(self.headers) :]).strip()):
+                advice = "Add the missing fields, even if empty."
+                if len(fields) > len(self.headers):
+                    advice = "Put quotes around a value that holds the separator."
+                raise SamefirmError(
+                    f"{self.label}, line {line}: the header has {len(self.headers)} fields, "
+                    f"but this row has {len(fields)}. {advice}"
+                )
+
+
+def _skip_if_empty(row: arrow_csv.InvalidRow) -> str:
+    return "error" if row.text.strip(' \t,;|"\xa0\x1a') else "skip"
+
+
+def _unquoted(values: pa.StringArray) -> pa.StringArray:
+    """Takes the quotes off values that are wholly and properly quoted."""
+    quoted = first_bytes(values) == ord('"')
+    if not quoted.any():
+        return values
+    quoted[quoted] = pc.match_substring_regex(values.filter(quoted), r'^"([^"]|"")*"$').to_numpy(zero_copy_only=False)
+    inside = pc.utf8_slice_codeunits(values.filter(quoted), 1, -1)
+    return replace_where(values, quoted, pc.replace_substring(inside, '""', '"'))

@@ -1,0 +1,109 @@
+"""Gives columns their roles, and turns a table into a role table: `id`, and one column for each role it has."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from samefirm.config import ROLES
+from samefirm.errors import SamefirmError
+from samefirm.tables.headers import Meaning, header_key, meaning_of
+from samefirm.tables.text import one_chunk, trimmed
+
+Roles = dict[str, list[str]]
+
+_ADDRESS_PARTS = ("house", "address", "line2", "line3", "unit")
+_PLACE_PARTS = (*_ADDRESS_PARTS, "city", "region", "postcode", "country")
+
+
+def find_columns(wanted: str, headers: Sequence[str]) -> list[str]:
+    """The headers that a user means by `wanted`: one header, or several with commas between. Empty if not found."""
+    if wanted in headers:
+        return [wanted]
+    by_key = {header_key(header) or header: header for header in reversed(headers)}
+    for parts in ([wanted], wanted.split(",")):
+        if all(header_key(part) in by_key for part in parts):
+            return [by_key[header_key(part)] for part in parts]
+    return []
+
+
+def assign_roles(label: str, headers: Sequence[str], chosen: Roles) -> Roles:
+    """The headers of each role: those that the user chose (none, if the list is empty), else the usual ones."""
+    for role, columns in chosen.items():
+        if len(columns) > 1 and role != "address":
+            raise SamefirmError(
+                f"{label}: only an address can be several columns, but {role} is given as {' and '.join(columns)}. "
+                f"Choose one with --column {option(role, columns[0])}."
+            )
+    taken = {header for columns in chosen.values() for header in columns}
+    meanings = {header: meaning for header in headers if header not in taken and (meaning := meaning_of(header))}
+    chosen_address = meaning_of(chosen["address"][0]) if chosen.get("address") else None
+    best: dict[str, str] = {}
+    meanings = _of_one_place(meanings, chosen_address)
+    for header, meaning in sorted(meanings.items(), key=lambda item: (item[1].rank, item[1].owner, item[1].place)):
+        first = best.setdefault(meaning.kind, header)
+        if meaning.kind == "name" and "name" not in chosen and first != header and meanings[first] == meaning:
+            raise SamefirmError(
+                f"{label} has two columns that could be the name: {first} and {header}. "
+                f"Choose one with --column {option('name', first)}."
+            )
+    roles = {kind: [header] for kind, header in best.items()}
+    if "address" in best:
+        roles["address"] = [best[part] for part in _ADDRESS_PARTS if part in best]
+    roles |= chosen
+    return {role: roles[role] for role in ROLES if roles.get(role)}
+
+
+def _of_one_place(meanings: dict[str, Meaning], chosen_address: Meaning | None) -> dict[str, Meaning]:
+    """Leave out all addresses but one, so that a billing street never gets a shipping city."""
+    parts = [meaning for meaning in meanings.values() if meaning.kind in _PLACE_PARTS]
+    streets = [chosen_address] if chosen_address else [meaning for meaning in parts if meaning.kind == "address"]
+    place = min((meaning.place for meaning in streets or parts), default=0)
+    # Parts that it lacks may come from columns that belong to no other street: Billing Address goes with a plain City.
+    spare = min({meaning.place for meaning in parts} - {meaning.place for meaning in streets} - {place}, default=place)
+    own = {meaning.kind for meaning in parts if meaning.place == place}
+    return {
+        header: meaning
+        for header, meaning in meanings.items()
+        if meaning.kind not in _PLACE_PARTS
+        or meaning.place == place
+        or (meaning.place == spare and meaning.kind not in own and 0 in (place, spare))
+    }
+
+
+def option(role: str, header: str) -> str:
+    """The value of a --column option, as one would type it."""
+    return f'{role}="{header}"' if " " in header else f"{role}={header}"
+
+
+def by_role(table: pa.Table, roles: Mapping[str, Sequence[str]], first_row: int = 0) -> pa.Table:
+    """The role table of some rows. Without an id column, rows are numbered from `first_row` + 1."""
+    if "id" in roles:
+        ids = trimmed(table[roles["id"][0]])
+    else:
+        ids = pa.array(np.arange(len(table)) + first_row + 1).cast(pa.string())
+    columns = {role: _joined([table[header] for header in roles[role]]) for role in ROLES[1:] if role in roles}
+    return pa.table({"id": ids} | columns)
+
+
+def _joined(columns: list[pa.ChunkedArray]) -> pa.StringArray:
+    if len(columns) == 1:
+        return one_chunk(columns[0])
+    joined, *others = map(trimmed, columns)
+    for part in others:
+        separator = pc.if_else(pc.or_(pc.equal(joined, ""), pc.equal(part, "")), "", ", ")
+        joined = pc.binary_join_element_wise(joined, part, separator)
+    return joined
+
+
+def stack_roles(role_tables: Sequence[pa.Table]) -> pa.Table:
+    """Role tables one below the other, with "" where a table lacks a role."""
+    stacked = pa.concat_tables(role_tables, promote_options="default")
+    names = [role for role in ROLES if role in stacked.column_names]
+    names += [name for name in stacked.column_names if name not in ROLES]
+    return pa.table({name: one_chunk(_filled(stacked[name])) for name in names})
+
+
+def _filled(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.fill_null("") if column.null_count else column

@@ -1,0 +1,127 @@
+"""Columns of text: making them, and looking at their bytes in bulk."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def one_chunk(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The values as a plain array, copied only if they lie in several chunks."""
+    if isinstance(values, pa.Array):
+        return values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
+def as_text(values: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    """Values of any type as a person would type them: 1001.0 is "1001", and a missing value is ""."""
+    values = one_chunk(values)
+    if pa.types.is_dictionary(values.type):
+        text = as_text(values.dictionary).take(values.indices)
+    elif pa.types.is_floating(values.type):
+        text = _floats_as_text(values)
+    else:
+        try:
+            text = values.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            text = pa.array(map(_nested_as_text, values.to_pylist()), pa.string())
+    return text.fill_null("") if text.null_count else text
+
+
+def _floats_as_text(values: pa.Array) -> pa.StringArray:
+    numbers = values.to_numpy(zero_copy_only=False)
+    text = pa.array(numbers, from_pandas=True).cast(pa.string())
+    # Arrow would write a phone number or a long id with an exponent.
+    size = np.abs(numbers, dtype=np.float64)
+    long = (size >= 1e9) & (size < 2.0**63) & (numbers == np.floor(numbers))
+    return replace_where(text, long, pa.array(numbers[long].astype(np.int64)).cast(pa.string()))
+
+
+def _nested_as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_nested_as_text, value)))
+    return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
+
+
+def replace_where(values: pa.StringArray, where: NDArray[np.bool_], new: pa.StringArray) -> pa.StringArray:
+    """`values`, with `new` in the places where `where` holds."""
+    if not len(new):
+        return values
+    rows = np.arange(len(values))
+    rows[where] = len(values) + np.arange(len(new))
+    return pa.concat_arrays([values, new]).take(rows)
+
+
+def raw_bytes(values: pa.StringArray) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Offsets and bytes, such that value i is bytes[offsets[i]:offsets[i + 1]]."""
+    if not len(values):
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offset_buffer, data = values.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(values) + 1, 4 * values.offset)
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def lengths(values: pa.StringArray) -> NDArray[np.int32]:
+    """Each value's length in bytes."""
+    return np.diff(raw_bytes(values)[0])
+
+
+def holds_any(values: pa.StringArray, characters: bytes) -> NDArray[np.bool_]:
+    """Which values hold one of these ASCII characters. Many times faster than a regular expression."""
+    offsets, data = raw_bytes(values)
+    found = np.zeros(len(values), bool)
+    for character in characters:
+        found[np.searchsorted(offsets, np.flatnonzero(data == character).astype(np.int32), side="right") - 1] = True
+    return found
+
+
+def first_bytes(values: pa.StringArray) -> NDArray[np.uint8]:
+    """Each value's first byte, or 0 if it is empty."""
+    offsets, data = raw_bytes(values)
+    if not len(data):
+        return np.zeros(len(values), np.uint8)
+    return data.take(offsets[:-1], mode="clip") * (offsets[1:] > offsets[:-1])
+
+
+def trimmed(values: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    """The values without white space at either end."""
+    return pc.utf8_trim_whitespace(one_chunk(values))
+
+
+def without_empty_rows(table: pa.Table) -> pa.Table:
+    """The rows that hold more than white space."""
+    empty = np.ones(len(table), bool)
+    for column in table.columns:
+        empty &= lengths(trimmed(column)) == 0
+        if not empty.any():
+            return table
+    return table.filter(~empty)
+
+
+def hash_text(values: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
+    """A 64-bit hash of each value, taken eight bytes at a time."""
+    if isinstance(values, pa.ChunkedArray):
+        return np.concatenate([np.zeros(0, np.uint64), *map(hash_text, values.chunks)])
+    offsets, data = raw_bytes(values)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    eight_from = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    starts, left = offsets[:-1], np.diff(offsets)
+    hashes = left.astype(np.uint64) * _ODD
+    rows: Any = slice(None)
+    while len(left):
+        mixed = (hashes[rows] ^ (eight_from[starts] & _FIRST_BYTES.take(left, mode="clip"))) * _ODD
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD
+        hashes[rows] = mixed ^ (mixed >> np.uint64(29))
+        longer = left > 8
+        if not longer.all():
+            rows = np.flatnonzero(longer) if isinstance(rows, slice) else rows[longer]
+            starts, left = starts[longer], left[longer]
+        starts, left = starts + 8, left - 8
+    return hashes

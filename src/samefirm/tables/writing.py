@@ -1,0 +1,103 @@
+"""Writes tables as Parquet, or as CSV that is safe to open in a spreadsheet."""
+
+import codecs
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from samefirm.tables.files import atomic
+from samefirm.tables.text import as_text, first_bytes, holds_any, lengths, one_chunk, raw_bytes, replace_where
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Text that already has such
+# apostrophes gets one more, so that taking one off always gives the original back.
+_FORMULA = r"'*[=+\-@\t\r]"
+_MAY_START_FORMULA = np.isin(np.arange(256), list(b"'=+-@\t\r"))
+_NEGATIVE_NUMBER = r"^-\d*\.?\d+([eE][-+]?\d+)?$"
+_ROWS_AT_ONCE = 65_536
+
+
+def write_table(path: Path | str, tables: pa.Table | Iterable[pa.Table]) -> None:
+    """Write a table, or at least one piece of it, as Parquet or CSV according to the path's ending."""
+    pieces = iter([tables] if isinstance(tables, pa.Table) else tables)
+    first = next(pieces)
+    if Path(path).suffix.lower() != ".parquet":
+        write_csv(path, chain([csv_bytes(first[:0], header=True)], _encoded(chain([first], pieces))))
+        return
+    from pyarrow import parquet
+
+    with atomic(path) as temporary, parquet.ParquetWriter(temporary, first.schema, compression="zstd") as writer:
+        for piece in chain([first], pieces):
+            writer.write_table(piece)
+
+
+def _encoded(tables: Iterable[pa.Table]) -> Iterator[pa.Buffer]:
+    for table in tables:
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            yield csv_bytes(table[start : start + _ROWS_AT_ONCE], header=False)
+
+
+def write_csv(path: Path | str, pieces: Iterable[pa.Buffer | bytes]) -> None:
+    """Write the results of `csv_bytes` as one file.
+
+    Excel garbles UTF-8 that has no byte-order mark, and many programs trip over one, so only a file with more than
+    ASCII in it gets the mark.
+    """
+    with atomic(path) as temporary:
+        only_ascii = True
+        with temporary.open("wb") as file:
+            for piece in pieces:
+                only_ascii = only_ascii and bool(np.frombuffer(piece, np.uint8).max(initial=0) < 128)
+                file.write(piece)
+        if not only_ascii:
+            with atomic(temporary) as marked, marked.open("wb") as file, temporary.open("rb") as unmarked:
+                file.write(codecs.BOM_UTF8)
+                shutil.copyfileobj(unmarked, file)
+
+
+def csv_bytes(table: pa.Table, header: bool) -> pa.Buffer:
+    """A table as CSV, with quotes only where they are needed."""
+    columns = [_cells(one_chunk(column)) for column in table.columns]
+    if header:
+        names = _cells(pa.array(table.column_names, pa.string()))
+        columns = [pa.concat_arrays([names[index : index + 1], cells]) for index, cells in enumerate(columns)]
+    if len(columns) == 1:  # An empty line would not count as a row.
+        columns = [pc.if_else(lengths(columns[0]) == 0, '""', columns[0])]
+    columns[-1] = pc.binary_join_element_wise(columns[-1], "", "\n")
+    return pa.py_buffer(raw_bytes(pc.binary_join_element_wise(*columns, ","))[1])
+
+
+def _cells(values: pa.Array) -> pa.StringArray:
+    if pa.types.is_floating(values.type):  # Scores repeat, and looking one up is faster than printing it.
+        values = values.dictionary_encode() if values.type != pa.float16() else values
+    if pa.types.is_dictionary(values.type):
+        if len(values.dictionary) > len(values):
+            return _cells(values.dictionary.take(values.indices))
+        return as_text(_cells_of_text(as_text(values.dictionary)).take(values.indices))
+    return _cells_of_text(as_text(values))
+
+
+def _cells_of_text(text: pa.StringArray) -> pa.StringArray:
+    risky = _MAY_START_FORMULA[first_bytes(text)]
+    if risky.any():
+        some = text.filter(risky)
+        guarded = pc.replace_substring_regex(some, f"^({_FORMULA})", r"'\1", max_replacements=1)
+        text = replace_where(text, risky, pc.if_else(pc.match_substring_regex(some, _NEGATIVE_NUMBER), some, guarded))
+    # Semicolons and tabs are quoted too, since some spreadsheets split at them.
+    special = holds_any(text, b',"\r\n;\t')
+    if special.any():
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text.filter(special), '"', '""'), '"', "")
+        text = replace_where(text, special, quoted)
+    return text
+
+
+def unguarded(values: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    """Text as it was before it was made safe for a spreadsheet."""
+    text = one_chunk(values)
+    if not (first_bytes(text) == ord("'")).any():
+        return text
+    return pc.replace_substring_regex(text, f"^'({_FORMULA})", r"\1", max_replacements=1)
