@@ -1,0 +1,151 @@
+"""What is known about each word, and how common it is among the references."""
+
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from samefirm.kernels import Floats, Hashes, Ints, Ragged, extend_hash, kernel, row
+from samefirm.normalize.phrases import find_sorted
+from samefirm.normalize.records import FIELDS, Field, Records
+from samefirm.normalize.wordlists import read_list
+from samefirm.normalize.words import as_bytes, hash_text
+
+# A word this seldom is as rare as any. Without a floor, rarity would grow with the size of the list.
+RARITY_RANGE = float(-np.log(3e-5))
+# The shipped list of common words counts as this many references, so that a small file's counts do not mislead.
+PRIOR_REFERENCES = 2000
+STREET_TYPE_SHARE = 0.1
+PREFIX_LETTERS = 4
+
+WORD = np.dtype(
+    [
+        ("hash", np.uint64),
+        ("sound", np.uint64),
+        ("prefix", np.uint32),
+        ("letters", np.uint32),  # a bit for each letter that occurs
+        ("number", np.float32),  # its value, or -1 if it is no number
+        ("name_weight", np.float32),  # rarity, from 0 to 1
+        ("address_weight", np.float32),
+        ("in_names", np.int32),  # how many references have it in their name
+        ("in_others", np.int32),  # and in any other field
+        ("length", np.int32),
+    ]
+)
+Lexicon = NDArray[Any]
+
+
+class Sides(NamedTuple):
+    """The references and one batch of records, with their words numbered alike."""
+
+    references: Ragged
+    records: Ragged
+    lexicon: Lexicon
+    text: Ragged
+
+
+class References:
+    """The reference list, with the counts that records are weighed by."""
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self.text = as_bytes(records.vocabulary)
+        self.lexicon = describe_words(records.vocabulary, records.sounds)
+        _count(records.words, self.lexicon)
+        _weigh(self.lexicon, len(records))
+        self._by_hash = np.argsort(self.lexicon["hash"]).astype(np.int32)
+        self._hashes = self.lexicon["hash"][self._by_hash]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @cached_property
+    def fingerprints(self) -> Hashes:
+        return self.records.fingerprints()
+
+    def meet(self, batch: Records) -> Sides:
+        """Words that no reference has are numbered after those that they do have."""
+        found = find_sorted(self._hashes, hash_text(as_bytes(batch.vocabulary)))
+        new = found < 0
+        ids = np.cumsum(new, dtype=np.int32) + np.int32(len(self.lexicon) - 1)
+        ids[~new] = self._by_hash[found[~new]]
+        unseen = batch.vocabulary.filter(new)
+        words, text = describe_words(unseen, batch.sounds[new]), as_bytes(unseen)
+        _weigh(words, len(self))
+        lexicon = np.concatenate([self.lexicon.view(np.uint8), words.view(np.uint8)]).view(WORD)
+        lexicon["sound"][ids] |= batch.sounds
+        return Sides(
+            self.records.words,
+            Ragged(batch.words.offsets, ids[batch.words.values]),
+            lexicon,
+            Ragged(
+                np.concatenate([self.text.offsets, text.offsets[1:] + self.text.offsets[-1]]),
+                np.concatenate([self.text.values, text.values]),
+            ),
+        )
+
+
+def prior_lexicon(records: Records) -> Lexicon:
+    """The records' words weighed by the shipped lists alone, whatever other records there are."""
+    lexicon = describe_words(records.vocabulary, records.sounds)
+    lexicon["in_names"] = lexicon["in_others"] = 1
+    _weigh(lexicon, 0)
+    return lexicon
+
+
+def describe_words(vocabulary: pa.Array, sounds: Hashes) -> Lexicon:
+    lexicon = np.zeros(len(vocabulary), WORD)
+    lexicon["sound"] = sounds
+    _describe(as_bytes(vocabulary), lexicon)
+    return lexicon
+
+
+def _weigh(lexicon: Lexicon, references: int) -> None:
+    hashes = lexicon["hash"].copy()
+    for weight, count, (common, shares) in (
+        ("name_weight", "in_names", _prior("common_name_words")),
+        ("address_weight", "in_others", _prior("common_address_words", "street_types")),
+    ):
+        # A word's own reference is not counted, so that a unique word weighs the same in a list of any size.
+        seen = np.maximum(lexicon[count] - 1, 0) + PRIOR_REFERENCES * shares[find_sorted(common, hashes)]
+        share = seen / (references + PRIOR_REFERENCES) + np.exp(-RARITY_RANGE)
+        lexicon[weight] = np.maximum(-np.log(share) / RARITY_RANGE, 0.01)
+
+
+@cache
+def _prior(tiers: str, very_common: str | None = None) -> tuple[Hashes, Floats]:
+    """Sorted hashes of the common words, and the share of records that have each; the last share is for all others."""
+    shares = {word: 1 / int(one_in) for word, one_in in read_list(tiers).items() if not word.isdigit()}
+    if very_common:
+        shares |= dict.fromkeys(read_list(very_common).values(), STREET_TYPE_SHARE)
+    hashes = hash_text(as_bytes(pa.array(list(shares), pa.string())))
+    order = np.argsort(hashes)
+    return hashes[order], np.append(np.array(list(shares.values()))[order], 0).astype(np.float32)
+
+
+@kernel
+def _describe(text: Ragged, lexicon: Lexicon) -> None:
+    for index in range(len(lexicon)):
+        word, letters = lexicon[index], row(text, index)
+        word.hash, word.length = extend_hash(np.uint64(0), letters), len(letters)
+        number = 0.0
+        for at in range(len(letters)):
+            if at < PREFIX_LETTERS:
+                word.prefix = word.prefix * 256 + letters[at]
+            word.letters |= 1 << (letters[at] & 31)
+            is_digit = 48 <= letters[at] <= 57
+            number = min(number * 10 + (letters[at] - 48), 1e18) if is_digit and number >= 0 else -1.0
+        word.number = number
+
+
+@kernel
+def _count(words: Ragged, lexicon: Lexicon) -> None:
+    for cell in range(len(words.offsets) - 1):
+        in_name = cell % FIELDS <= Field.ALIAS.value
+        for at in range(words.offsets[cell], words.offsets[cell + 1]):
+            if in_name:
+                lexicon[words.values[at]].in_names += 1
+            else:
+                lexicon[words.values[at]].in_others += 1

@@ -1,0 +1,76 @@
+"""Other scripts to Latin letters, and sound codes. Both run once per distinct word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from jellyfish import metaphone
+from unidecode import unidecode
+
+# The Unicode blocks from U+0900 on, 128 code points each.
+_INDIAN_SCRIPTS = ("devanagari", "bengali", "gurmukhi", "gujarati", "oriya", "tamil", "telugu", "kannada", "malayalam")
+_SILENT_FINAL_A = _INDIAN_SCRIPTS[:5]
+_HAN = "\u3400-\u9fff"
+_PIECE = re.compile(
+    f"(?P<han>[{_HAN}])"
+    "|(?P<word>[\u0900-\u0963\u0970-\u0d7f\u200c\u200d]+|[\u3041-\u309f]+|[\u30a1-\u30fa\u30fc]+"
+    "|[\u0370-\u052f\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0e01-\u0e4e\uac00-\ud7af]+)"
+    "|[^\x00-\x7f]"
+)
+# The library leaves the vowel signs for English loanwords, and the nukta, as they are.
+_LOAN_SIGNS = str.maketrans("ॉॅऑऍૉૅઑ", "ोेओएોેઓ", "़়਼઼଼\u200c\u200d")
+_AS_ENGLISH = str.maketrans({"ṃ": "n", "ṁ": "n", "c": "ch", "ś": "sh", "ṣ": "sh", "ṛ": "ri"})
+# Indian scripts spell a loanword with whichever of these sounds they have.
+_ALIKE = str.maketrans("BFVDGJXZ0", "PPPTKSSST", "HWY")
+
+
+def foreign_words(text: str) -> list[str]:
+    """The words of the text that are transliterated."""
+    return [piece["word"] for piece in _PIECE.finditer(unicodedata.normalize("NFKC", text)) if piece["word"]]
+
+
+def romanize(token: str, spellings: Mapping[str, str]) -> str:
+    """The token in Latin letters, by a learned spelling if there is one.
+
+    Each Han character stays, as a word of its own: too many of them share a reading.
+    """
+
+    def replace(piece: re.Match[str]) -> str:
+        if piece["han"]:
+            return f" {piece[0]} "
+        if piece["word"]:
+            return f" {spellings.get(piece[0]) or transliterate(piece[0])} "
+        return _unidecode(piece[0]) if piece[0].isalnum() or piece[0] in "’‘`´" else " "
+
+    return _PIECE.sub(replace, unicodedata.normalize("NFKC", token))
+
+
+@lru_cache(maxsize=200_000)
+def transliterate(word: str) -> str:
+    block = (ord(word[0]) - 0x900) // 128
+    if 0 <= block < len(_INDIAN_SCRIPTS):
+        word = _from_indian(word, _INDIAN_SCRIPTS[block])
+    return re.sub("[^a-z0-9]", "", _unidecode(word))
+
+
+def _from_indian(word: str, script: str) -> str:
+    from indic_transliteration import sanscript
+
+    latin = sanscript.transliterate(word.translate(_LOAN_SIGNS), script, sanscript.IAST)
+    if script == "tamil":  # The library reads Tamil's one letter for k, kh, g and gh as the last of them.
+        for aspirated, plain in (("gh", "k"), ("jh", "c"), ("ḍh", "t"), ("dh", "t"), ("bh", "p")):
+            latin = latin.replace(aspirated, plain)
+    if script in _SILENT_FINAL_A and len(latin) > 2:
+        latin = latin.removesuffix("a")
+    return re.sub("ṃ(?=[pbm]|$)", "m", latin).translate(_AS_ENGLISH)
+
+
+def _unidecode(text: str) -> str:
+    # unidecode is GPL, and this is the only call to it.
+    return unidecode(text).lower()
+
+
+def sound_codes(words: Iterable[str]) -> list[str]:
+    """A code that spellings of one sound share, or "" for a word without consonants."""
+    return "".join([metaphone(word) + "\n" for word in words]).translate(_ALIKE).split("\n")[:-1]
