@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API."""
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -30,6 +31,8 @@ def _root(
 
 def main() -> None:
     """Run a command. Whatever the user can mend ends in one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name in any script must not crash a terminal that lacks it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="samefirm")
     except SamefirmError as error:

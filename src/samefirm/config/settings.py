@@ -30,9 +30,11 @@ class FileSettings:
     sheet: str | int | None = None
 
     def __post_init__(self) -> None:
-        for role in self.columns:
+        for role, headers in self.columns.items():
             if role not in ROLES:
                 raise SamefirmError(f"There is no column role {role}. {suggest(role, ROLES)}")
+            if not headers or not all(headers):
+                raise SamefirmError(f'The column role {role} needs a header, or "none" to go without.')
         try:
             "a".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):

@@ -1,8 +1,9 @@
 """Reads CSV and TSV. Arrow parses the rows; Python's csv module only finds the line that an error should name."""
 
+import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from samefirm.errors import SamefirmError
-from samefirm.tables.dialect import find_dialect
+from samefirm.tables.dialect import NO_SEPARATOR, find_dialect
 from samefirm.tables.files import file_digest
 from samefirm.tables.headers import distinct_headers
 from samefirm.tables.text import first_bytes, holds_any, lengths, one_chunk, replace_where, trimmed, without_empty_rows
@@ -29,14 +30,20 @@ class DelimitedReader:
     def __init__(self, path: Path, encoding: str | None, expected: Collection[str]) -> None:
         self.path, self.label, self.encoding = path, str(path), encoding or "utf-8"
         with self._text() as text:
+            # Our own results carry this mark, and come back as decisions in runs whose lists have another encoding.
+            if encoding and text.buffer.read(3) == codecs.BOM_UTF8:
+                self.encoding = "utf-8"
+        with self._text() as text:
             top = text.read(_TOP_CHARACTERS).removeprefix("\ufeff")
             if text.read(1):
                 top = top[: max(top.rfind("\n"), top.rfind("\r")) + 1] or top
-        if "\0" in top:
+        if "\0" in top[:100]:  # UTF-16 without its mark, or no text at all
             raise self._wrong_encoding()
         if not top.strip():
             raise SamefirmError(f"{path} is empty. It needs at least a row of headers.")
         self.separator, header, self.header_line, self.width = find_dialect(top, expected)
+        if self.separator == NO_SEPARATOR and ".tsv" in path.name.lower():
+            self.separator = "\t"
         self.headers = distinct_headers(header)
         self.remark = f"headers on line {self.header_line}" if self.header_line > 1 else ""
         # A quote in a TSV file is often just a character, and always so in the challenge layout. It encloses tabs
@@ -54,7 +61,7 @@ class DelimitedReader:
                     quotes_checked = True
                     self._check_lines()
                 if any(lengths(trimmed(surplus)).any() for surplus in table.columns[len(self.headers) :]):
-                    self._check_lines()
+                    raise pa.ArrowInvalid("a row has more fields than the header")
                 columns = table.columns[: len(self.headers)]
                 if not self.quoted and not self.verbatim:
                     columns = [_unquoted(one_chunk(column)) for column in columns]
@@ -72,6 +79,20 @@ class DelimitedReader:
         return f"{file_digest(self.path)} {self.encoding} {self.header_line} {self.separator}"
 
     def _parse(self) -> Iterator[pa.Table]:
+        """Rows as Arrow reads them. A line of mere spaces or separators is skipped, whatever its width."""
+        given = 0
+        try:
+            for table in self._blocks(None):
+                given += 1
+                yield table
+        except pa.ArrowInvalid:
+            # Arrow prints a traceback if it shows a handler bytes that are not text, so these are ruled out first.
+            with self._text() as text:
+                while text.read(MAX_ROW_BYTES):
+                    pass
+            yield from islice(self._blocks(_skip_if_empty), given, None)
+
+    def _blocks(self, on_ragged_row: Callable[[arrow_csv.InvalidRow], str] | None) -> Iterator[pa.Table]:
         names = [str(number) for number in range(self.width)]
         read = arrow_csv.ReadOptions(
             use_threads=False,
@@ -84,7 +105,7 @@ class DelimitedReader:
             delimiter=self.separator,
             quote_char=self.quoted and '"',
             newlines_in_values=self.quoted,
-            invalid_row_handler=_skip_if_empty,
+            invalid_row_handler=on_ragged_row,
         )
         convert = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
         with arrow_csv.open_csv(self.path, read, parse, convert) as batches:
@@ -102,10 +123,8 @@ class DelimitedReader:
     def _may_hold_rows(self, column: pa.ChunkedArray) -> bool:
         """Whether a value could be rows that an unclosed quote swallowed: a line end and a row's separators."""
         values = one_chunk(column)
-        broken = holds_any(values, b"\r\n")
-        return (
-            broken.any() and pc.max(pc.count_substring(values.filter(broken), self.separator)).as_py() >= self.width - 1
-        )
+        broken = values.filter(holds_any(values, b"\r\n"))
+        return len(broken) > 0 and pc.max(pc.count_substring(broken, self.separator)).as_py() >= self.width - 1
 
     @contextmanager
     def _text(self) -> Iterator[TextIO]:

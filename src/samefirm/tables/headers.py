@@ -18,6 +18,7 @@ class Meaning(NamedTuple):
     rank: int
     owner: int = 0
     place: int = 0
+    owner_word: str = ""
 
 
 def header_key(header: str) -> str:
@@ -62,8 +63,11 @@ def meaning_of(header: str) -> Meaning | None:
         for place, word in _without(rest, places):
             found = meanings.get(word) or (meanings.get(f"*{word}") if owner else None)
             # Billing Name is usually a person, and Address ID is not the record's id.
-            if found and found.kind != "name" and not (found.kind == "id" and place):
-                return found._replace(owner=owner, place=place)
+            if not found or (place and found.kind in ("name", "id")):
+                continue
+            # Vendor Legal Name is a name, but Vendor Account and Branch Name are not the firm's.
+            if found.kind != "name" or (word.endswith("name") and word != "name"):
+                return found._replace(owner=owner, place=place, owner_word=owners[owner])
     return None
 
 

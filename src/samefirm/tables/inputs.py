@@ -55,7 +55,8 @@ def is_named(key: str, input: Input, source: str) -> bool:
 
 def own_settings(input: Input, source: str, config: Config) -> FileSettings:
     """The columns that were set for this input alone, and the encoding and sheet that hold for it."""
-    columns, encoding, sheet = {}, config.encoding, config.sheet
+    columns: dict[str, tuple[str, ...]] = {}
+    encoding, sheet = config.encoding, config.sheet
     for key, settings in config.files.items():
         if is_named(key, input, source):
             columns |= settings.columns
@@ -98,6 +99,8 @@ def open_table(input: Input, config: Config | None = None) -> Reader:
 
 def read_all(reader: Reader) -> pa.Table:
     """All of a reader's rows, without the apostrophes that keep a spreadsheet from running a cell."""
+    if isinstance(reader, ParquetReader):  # No spreadsheet opens it, so it has none.
+        return gather(reader.headers, reader.chunks())
     tables = (pa.table([unguarded(column) for column in table.columns], reader.headers) for table in reader.chunks())
     return gather(reader.headers, tables)
 

@@ -14,8 +14,6 @@ from samefirm.tables.headers import header_key
 from samefirm.tables.inputs import Input, open_table, read_all
 from samefirm.tables.text import hash_text, lengths, one_chunk, trimmed
 
-Text = pa.Array | pa.ChunkedArray
-
 _HEADERS = {
     "reference_id": ("reference_id", "left_id", "source1_entity_id"),
     "record_id": ("record_id", "right_id"),
@@ -54,6 +52,8 @@ def read_labels(input: Input, config: Config | None = None) -> Labels:
             f"{reader.label} needs the columns reference_id and record_id, or source1_entity_id and "
             f"matched_entity_ids (found: {', '.join(reader.headers)})."
         )
+    if "label" not in columns:
+        _refuse_unnamed_labels(reader.label, table)
 
     def place(row: int) -> str:
         return f"{reader.label}, {reader.place(int(row))}"
@@ -87,6 +87,18 @@ def read_labels(input: Input, config: Config | None = None) -> Labels:
     )
 
 
+def _refuse_unnamed_labels(label: str, table: pa.Table) -> None:
+    """Labels under a header that we do not know would be ignored, and every pair taken for a match."""
+    known = {header_key(spelling) for spellings in _HEADERS.values() for spelling in spellings}
+    for header in table.column_names:
+        if header_key(header) not in known:
+            values = pc.unique(pc.utf8_lower(trimmed(table[header])))[:20].to_pylist()
+            if {*_SAME, *_DIFFERENT, ""}.issuperset(values) and not set(values).isdisjoint(_DIFFERENT):
+                raise SamefirmError(
+                    f"{label}: the column {header} looks like labels. Rename it to label, or remove it."
+                )
+
+
 def _verdicts(labels: pa.StringArray, place: Callable[[int], str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which rows say "same", and which say anything: a blank label is a pair that nobody has judged yet."""
     meaning = pc.index_in(pc.utf8_lower(labels), pa.array([*_SAME, *_DIFFERENT, ""]))
@@ -109,12 +121,12 @@ def _first_alike(hashes: NDArray[np.uint64], table: pa.Table) -> NDArray[np.int6
 
 
 def locate(
-    ids: Text,
-    known_ids: Text,
+    ids: pa.Array | pa.ChunkedArray,
+    known_ids: pa.Array | pa.ChunkedArray,
     what: str = "record",
     place: Callable[[int], str] = lambda row: f"Row {row + 1}",
     *,
-    sources: Text | None = None,
+    sources: pa.Array | pa.ChunkedArray | None = None,
     known_sources: NDArray[np.integer] | None = None,
     source_names: Sequence[str] = (),
 ) -> NDArray[np.int64]:
@@ -138,10 +150,10 @@ def locate(
     fits = (wanted[asked] < 0) | (wanted[asked] == codes[known])
     asked, known = asked[fits], known[fits]
     for row in np.flatnonzero(np.bincount(asked, minlength=len(ids)) != 1)[:1].tolist():
-        if holders := [source_names[code] for code in sorted(codes[known[asked == row]]) if source_names]:
+        if len(holders := known[asked == row]):
+            homes = " and ".join(source_names[code] for code in sorted(codes[holders])) if source_names else "two rows"
             raise SamefirmError(
-                f"{place(row)}: the {what} id {ids[row]} is ambiguous, since it is in {' and '.join(holders)}. "
-                "Give its source too."
+                f"{place(row)}: the {what} id {ids[row]} is ambiguous, since it is in {homes}. Give its source too."
             )
         within = f" in {source_names[wanted[row]]}" if wanted[row] >= 0 else ""
         raise SamefirmError(

@@ -39,20 +39,30 @@ def assign_roles(label: str, headers: Sequence[str], chosen: Roles) -> Roles:
     taken = {header for columns in chosen.values() for header in columns}
     meanings = {header: meaning for header in headers if header not in taken and (meaning := meaning_of(header))}
     chosen_address = meaning_of(chosen["address"][0]) if chosen.get("address") else None
-    best: dict[str, str] = {}
     meanings = _of_one_place(meanings, chosen_address)
-    for header, meaning in sorted(meanings.items(), key=lambda item: (item[1].rank, item[1].owner, item[1].place)):
-        first = best.setdefault(meaning.kind, header)
-        if meaning.kind == "name" and "name" not in chosen and first != header and meanings[first] == meaning:
-            raise SamefirmError(
-                f"{label} has two columns that could be the name: {first} and {header}. "
-                f"Choose one with --column {option('name', first)}."
-            )
-    roles = {kind: [header] for kind, header in best.items()}
+    name = chosen["name"] if "name" in chosen else _name_column(label, meanings)
+    # Beside a Vendor Name, Vendor No is the id and Customer ID is somebody else's.
+    name_key = header_key("".join(name))
+    best: dict[str, str] = {}
+    for header, meaning in sorted(meanings.items(), key=lambda item: (item[1].owner_word not in name_key, item[1])):
+        best.setdefault(meaning.kind, header)
+    roles = {kind: [header] for kind, header in best.items()} | {"name": name}
     if "address" in best:
         roles["address"] = [best[part] for part in _ADDRESS_PARTS if part in best]
     roles |= chosen
     return {role: roles[role] for role in ROLES if roles.get(role)}
+
+
+def _name_column(label: str, meanings: dict[str, Meaning]) -> list[str]:
+    """The best header for the name, if any. A wrong guess here would spoil every result, so a tie is an error."""
+    best = min((meaning for meaning in meanings.values() if meaning.kind == "name"), default=None)
+    headers = [header for header, meaning in meanings.items() if meaning == best]
+    if len(headers) > 1:
+        raise SamefirmError(
+            f"{label} has several columns that could be the name: {' and '.join(headers)}. "
+            f"Choose one with --column {option('name', headers[0])}."
+        )
+    return headers
 
 
 def _of_one_place(meanings: dict[str, Meaning], chosen_address: Meaning | None) -> dict[str, Meaning]:

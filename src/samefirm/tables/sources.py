@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
 from samefirm.tables.delimited import CHALLENGE_HEADERS
+from samefirm.tables.headers import meaning_of
 from samefirm.tables.inputs import Input, gather, is_named, open_reader, own_settings, path_of, stem_of
 from samefirm.tables.readers import Reader
 from samefirm.tables.roles import Roles, assign_roles, find_columns, option
@@ -160,6 +161,10 @@ def _open_source(name: str, input: Input, config: Config) -> Source:
                 chosen[role] = list(dict.fromkeys(chosen.get(role, []) + found))
             elif role in own.columns:
                 raise _no_such_column(header, role, [reader])
+        # An address of Street and City was meant for another file if this one has only the City.
+        partial = 0 < len(chosen.get(role, ())) < len(wanted)
+        if partial and all((usual := meaning_of(header)) and usual.kind != role for header in chosen[role]):
+            del chosen[role]
     return Source(name, assign_roles(reader.label, reader.headers, chosen), reader, path_of(input))
 
 

@@ -1,0 +1,65 @@
+import csv
+import errno
+import random
+
+import pyarrow as pa
+import pytest
+
+from samefirm import SamefirmError
+from samefirm.tables import atomic, csv_bytes, read_table, write_table
+
+
+def cell(value):
+    return csv_bytes(pa.table({"x": [value], "y": [""]}), header=False).to_pybytes().decode().removesuffix(",\n")
+
+
+@pytest.mark.parametrize("value", ["=1+1", "+44 20 7946", "-1+2", "@Home", "-", "'=1"])
+def test_a_formula_stays_text(value):
+    assert cell(value) == f"'{value}"
+
+
+@pytest.mark.parametrize("value", ["007", "-73.98", "-5", "'t Hoekje", "A=B", ""])
+def test_ids_and_numbers_are_written_unchanged(value):
+    assert cell(value) == value
+
+
+def test_numbers_dictionaries_nulls_and_headers_are_encoded():
+    table = pa.table(
+        {
+            "=x": pa.array([0.95, None, -2.5], pa.float32()),
+            "why": pa.array(["a, b", None, "=c"]).dictionary_encode(),
+            "n": [1, -2, None],
+        }
+    )
+    assert csv_bytes(table, header=True).to_pybytes() == b"'=x,why,n\n0.95,\"a, b\",1\n,,-2\n-2.5,'=c,\n"
+    assert csv_bytes(table[2:], header=False).to_pybytes() == b"-2.5,'=c,\n"
+    assert csv_bytes(table[:0], header=False).to_pybytes() == b""
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+@pytest.mark.parametrize("seed", range(10))
+def test_any_text_survives_writing_and_reading(tmp_path, seed, suffix):
+    draw = random.Random(seed)
+    values = ["".join(draw.choices("a1é ,;\t\"\r\n'=+-@", k=draw.randrange(5))) for _ in range(300)]
+    table = pa.table({"record_id": [str(n) for n in range(300)], "name": values})
+    write_table(path := tmp_path / f"out{suffix}", [table[:100], table[100:]])
+    assert read_table(path) == table
+    if suffix == ".csv":
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            cells = [row["name"] for row in csv.DictReader(file)]
+        assert all(text in (value, f"'{value}") for text, value in zip(cells, values, strict=True))
+        assert not any(text.startswith(("=", "+", "@", "\t", "\r")) for text in cells)
+
+
+def test_only_a_file_that_needs_it_gets_a_byte_order_mark(tmp_path):
+    for name, expected in [("Cafe", "name\nCafe\n"), ("Café", "\ufeffname\nCafé\n")]:
+        write_table(tmp_path / "out.csv", pa.table({"name": [name]}))
+        assert (tmp_path / "out.csv").read_bytes() == expected.encode()
+
+
+def test_a_full_disk_gives_a_message_and_leaves_the_old_file(save, tmp_path):
+    path = save("old")
+    with pytest.raises(SamefirmError, match=r"firms.csv.*disk is full"), atomic(path) as temporary:
+        temporary.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
