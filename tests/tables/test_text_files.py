@@ -176,7 +176,7 @@ def test_whatever_the_csv_module_writes_is_read_back(save, rows_of, seed):
 
 
 def test_a_program_that_stops_reading_halfway_exits_cleanly(save):
-    path = save((CLEAN + PLAIN_ROWS * 8).encode("cp1252"))
+    path = save((CLEAN + PLAIN_ROWS * 30).encode("cp1252"))  # more than Arrow reads ahead
     code = (
         "import sys; from samefirm.config import Config; from samefirm.tables import open_sources;"
         "batches = open_sources([sys.argv[1]], Config(encoding='cp1252'))[0].batches(10); next(batches)"

@@ -3,10 +3,12 @@
 import codecs
 import csv
 import io
+import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
 import pyarrow as pa
@@ -15,7 +17,7 @@ from pyarrow import csv as arrow_csv
 
 from samefirm.errors import SamefirmError
 from samefirm.tables.dialect import NO_SEPARATOR, find_dialect
-from samefirm.tables.files import file_digest
+from samefirm.tables.files import file_digest, writing_to
 from samefirm.tables.headers import distinct_headers
 from samefirm.tables.text import first_bytes, holds_any, lengths, one_chunk, replace_where, trimmed, without_empty_rows
 
@@ -95,11 +97,7 @@ class DelimitedReader:
     def _blocks(self, on_ragged_row: Callable[[arrow_csv.InvalidRow], str] | None) -> Iterator[pa.Table]:
         names = [str(number) for number in range(self.width)]
         read = arrow_csv.ReadOptions(
-            use_threads=False,
-            block_size=MAX_ROW_BYTES,
-            skip_rows=self.header_line,
-            column_names=names,
-            encoding=self.encoding,
+            use_threads=False, block_size=MAX_ROW_BYTES, skip_rows=self.header_line, column_names=names
         )
         parse = arrow_csv.ParseOptions(
             delimiter=self.separator,
@@ -108,9 +106,21 @@ class DelimitedReader:
             invalid_row_handler=on_ragged_row,
         )
         convert = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        with arrow_csv.open_csv(self.path, read, parse, convert) as batches:
+        with self._in_utf8() as path, arrow_csv.open_csv(path, read, parse, convert) as batches:
             for batch in batches:
                 yield pa.Table.from_batches([batch])
+
+    @contextmanager
+    def _in_utf8(self) -> Iterator[Path]:
+        """The file, or a copy in UTF-8. Arrow can recode, but on a thread that hangs Python's exit if we stop early."""
+        if codecs.lookup(self.encoding).name == "utf-8":
+            yield self.path
+            return
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "copy")
+            with self._text() as text, writing_to(path), path.open("w", encoding="utf-8", newline="") as copy:
+                shutil.copyfileobj(text, copy)
+            yield path
 
     def _parses(self) -> bool:
         try:

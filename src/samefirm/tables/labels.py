@@ -1,6 +1,6 @@
-"""Reads labelled pairs, and finds the records that they name."""
+"""Reads labelled pairs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +12,10 @@ from samefirm.config import Config
 from samefirm.errors import SamefirmError
 from samefirm.tables.headers import header_key
 from samefirm.tables.inputs import Input, open_table, read_all
+from samefirm.tables.locating import locate
 from samefirm.tables.text import hash_text, lengths, one_chunk, trimmed
+
+__all__ = ["Labels", "locate", "read_labels"]
 
 _HEADERS = {
     "reference_id": ("reference_id", "left_id", "source1_entity_id"),
@@ -64,8 +67,7 @@ def read_labels(input: Input, config: Config | None = None) -> Labels:
     if "record_id" in columns:
         records, rows = columns["record_id"], np.arange(len(table))
     else:
-        lists = pc.split_pattern(columns["record_ids"], ",")
-        records, rows = trimmed(lists.flatten()), pc.list_parent_indices(lists).to_numpy()
+        records, rows = _split(columns.pop("record_ids"))
     same, known = _verdicts(columns["label"], place) if "label" in columns else (np.ones(len(table), bool),) * 2
     wanted = (lengths(records) > 0) & known[rows]
     records, rows = records.filter(wanted), rows[wanted]
@@ -85,6 +87,12 @@ def read_labels(input: Input, config: Config | None = None) -> Labels:
     return Labels(
         pairs, "label" in columns, references.take(listed), lambda row: place(rows[row]), lambda row: place(listed[row])
     )
+
+
+def _split(joined: pa.StringArray) -> tuple[pa.StringArray, NDArray[np.int64]]:
+    """The ids in comma-joined lists, and the row that each came from."""
+    lists = pc.split_pattern(joined, ",")
+    return trimmed(lists.flatten()), pc.list_parent_indices(lists).to_numpy()
 
 
 def _refuse_unnamed_labels(label: str, table: pa.Table) -> None:
@@ -118,69 +126,3 @@ def _first_alike(hashes: NDArray[np.uint64], table: pa.Table) -> NDArray[np.int6
         text = one_chunk(pc.binary_join_element_wise(*table.take(rows).columns, "\0"))
         first[rows] = rows[pc.index_in(text, text).to_numpy()]
     return first
-
-
-def locate(
-    ids: pa.Array | pa.ChunkedArray,
-    known_ids: pa.Array | pa.ChunkedArray,
-    what: str = "record",
-    place: Callable[[int], str] = lambda row: f"Row {row + 1}",
-    *,
-    sources: pa.Array | pa.ChunkedArray | None = None,
-    known_sources: NDArray[np.integer] | None = None,
-    source_names: Sequence[str] = (),
-) -> NDArray[np.int64]:
-    """The row of `known_ids` that each of `ids` names. An id that fits no row, or several, is refused.
-
-    `known_sources` holds each known row's index into `source_names`. `sources` may name a source for each id, or
-    hold "". `what` says what the ids stand for, and `place` where one of them was written.
-    """
-    ids, known_ids = one_chunk(ids), one_chunk(known_ids)
-    codes = np.zeros(len(known_ids), np.int8) if known_sources is None else np.asarray(known_sources)
-    wanted = np.full(len(ids), -1, np.int32)
-    if sources is not None and known_sources is not None:
-        found = pc.index_in(one_chunk(sources), pa.array(["", *source_names]))
-        if found.null_count:
-            row = pc.index(found.is_null(), True).as_py()
-            raise SamefirmError(
-                f"{place(row)}: there is no source {sources[row]}. The sources are {', '.join(source_names)}."
-            )
-        wanted = found.to_numpy() - 1
-    asked, known = _equal_pairs(ids, known_ids)
-    fits = (wanted[asked] < 0) | (wanted[asked] == codes[known])
-    asked, known = asked[fits], known[fits]
-    for row in np.flatnonzero(np.bincount(asked, minlength=len(ids)) != 1)[:1].tolist():
-        if len(holders := known[asked == row]):
-            homes = " and ".join(source_names[code] for code in sorted(codes[holders])) if source_names else "two rows"
-            raise SamefirmError(
-                f"{place(row)}: the {what} id {ids[row]} is ambiguous, since it is in {homes}. Give its source too."
-            )
-        within = f" in {source_names[wanted[row]]}" if wanted[row] >= 0 else ""
-        raise SamefirmError(
-            f"{place(row)}: there is no {what} with the id {ids[row]}{within}. Check that the files belong together, "
-            "and that no spreadsheet has changed the id."
-        )
-    rows = np.empty(len(ids), np.int64)
-    rows[asked] = known
-    return rows
-
-
-def _equal_pairs(left: pa.StringArray, right: pa.StringArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Every (i, j) with left[i] == right[j], by merging sorted hashes: faster and smaller than a table of strings."""
-    bits = np.uint64(max(len(left), len(right)).bit_length())
-    row_mask = (np.uint64(1) << bits) - np.uint64(1)
-    # The row rides in the low bits of its hash, so that a plain sort does the work of an argsort.
-    lefts, rights = (
-        np.sort(hash_text(pa.chunked_array(_slices(side), pa.string())) << bits | np.arange(len(side), dtype=np.uint64))
-        for side in (left, right)
-    )
-    starts = rights.searchsorted(lefts & ~row_mask)
-    counts = rights.searchsorted(lefts | row_mask, side="right") - starts
-    positions = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    i, j = (np.repeat(lefts, counts) & row_mask).view(np.int64), (rights[positions] & row_mask).view(np.int64)
-    equal = pc.equal(left.take(i), right.take(j)).to_numpy(zero_copy_only=False)
-    return i[equal], j[equal]
-
-
-def _slices(values: pa.Array) -> list[pa.Array]:
-    return [values[start : start + 65_536] for start in range(0, len(values), 65_536)]

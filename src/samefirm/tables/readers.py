@@ -144,7 +144,7 @@ def read_workbook(path: Path, sheet: str | int | None, expected: Collection[str]
             if top:
                 header, score = find_header(top, expected)
                 visible = loaded.visible == "visible"
-                found.append(((visible, score), name, header, cells[header + 1 :].rename_columns(top[header])))
+                found.append(((visible, score), name, header, cells[header + 1 :].rename_columns([*top[header]])))
                 if visible and score > 1:
                     break
     except fastexcel.FastExcelError as error:

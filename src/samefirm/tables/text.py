@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+_ROWS_IN_CACHE = 32_768
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -106,9 +107,15 @@ def without_empty_rows(table: pa.Table) -> pa.Table:
 
 
 def hash_text(values: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
-    """A 64-bit hash of each value, taken eight bytes at a time."""
-    if isinstance(values, pa.ChunkedArray):
-        return np.concatenate([np.zeros(0, np.uint64), *map(hash_text, values.chunks)])
+    """A 64-bit hash of each value."""
+    hashes = np.empty(len(values), np.uint64)
+    for start in range(0, len(values), _ROWS_IN_CACHE):
+        hashes[start : start + _ROWS_IN_CACHE] = _hash_piece(one_chunk(values[start : start + _ROWS_IN_CACHE]))
+    return hashes
+
+
+def _hash_piece(values: pa.StringArray) -> NDArray[np.uint64]:
+    """Each round mixes in the next eight bytes of every value that has more."""
     offsets, data = raw_bytes(values)
     padded = np.concatenate([data, np.zeros(8, np.uint8)])
     eight_from = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
