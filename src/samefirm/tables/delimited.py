@@ -39,7 +39,7 @@ class DelimitedReader:
             top = text.read(_TOP_CHARACTERS).removeprefix("\ufeff")
             if text.read(1):
                 top = top[: max(top.rfind("\n"), top.rfind("\r")) + 1] or top
-        if "\0" in top[:100]:  # UTF-16 without its mark, or no text at all
+        if "\0" in top[:8]:  # UTF-16 without its mark, or no text at all
             raise self._wrong_encoding()
         if not top.strip():
             raise SamefirmError(f"{path} is empty. It needs at least a row of headers.")
@@ -189,7 +189,8 @@ class DelimitedReader:
             if fields and (len(fields) != self.width or "".join(fields[len(self.headers) :]).strip()):
                 advice = "Add the missing fields, even if empty."
                 if len(fields) > len(self.headers):
-                    advice = "Put quotes around a value that holds the separator."
+                    cure = "Take the tab out of" if self.verbatim else "Put quotes around"
+                    advice = f"{cure} any value that holds the separator."
                 raise SamefirmError(
                     f"{self.label}, line {line}: the header has {len(self.headers)} fields, "
                     f"but this row has {len(fields)}. {advice}"
