@@ -1,0 +1,97 @@
+"""Lays out the review queue, and names each pair by the content of its two rows."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from samefirm.config import ROLES
+from samefirm.tables.roles import by_role, stack_roles
+from samefirm.tables.text import hash_text, lengths, trimmed
+
+HALF = 10  # characters of a pair id for each row: 50 bits, so that no two of many million rows share them
+_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def content_hashes(rows: pa.Table) -> NDArray[np.uint64]:
+    """A hash of each row's role columns. Ids are left out, since row numbers change when a file is sorted."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for number, role in enumerate(ROLES):
+        if role != "id" and role in rows.column_names:
+            values = trimmed(rows[role])
+            mixed = (hash_text(values) + np.uint64(number)) * _ODD
+            hashes += (mixed ^ (mixed >> np.uint64(31))) * _ODD * (lengths(values) > 0)
+    return hashes
+
+
+def halves(rows: pa.Table) -> NDArray[np.uint64]:
+    """Each row's half of a pair id, as a number."""
+    return content_hashes(rows) >> np.uint64(64 - 5 * HALF)
+
+
+def spelt(prefix: str, numbers: Sequence[NDArray[np.uint64]], digits: int) -> pa.StringArray:
+    """The prefix, then each array's number in `digits` characters. A leading letter keeps a spreadsheet off it."""
+    text = np.empty((len(numbers[0]), len(prefix) + digits * len(numbers)), np.uint8)
+    text[:, : len(prefix)] = list(prefix.encode())
+    alphabet = np.frombuffer(_DIGITS.encode(), np.uint8)
+    for at in range(digits * len(numbers)):
+        shifted = numbers[at // digits] >> np.uint64(5 * (digits - 1 - at % digits))
+        text[:, len(prefix) + at] = alphabet[shifted.astype(np.uint8) & 31]
+    offsets = np.arange(len(text) + 1, dtype=np.int32) * np.int32(text.shape[1])
+    return pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(text.ravel()))
+
+
+def pair_ids(left: pa.Table, right: pa.Table) -> pa.StringArray:
+    """The id of each pair of rows of two role tables, the same whichever row comes first."""
+    ours, theirs = halves(left), halves(right)
+    return spelt("p", [np.minimum(ours, theirs), np.maximum(ours, theirs)], HALF)
+
+
+def halves_of(pair: str) -> tuple[int, ...]:
+    """The two numbers in a pair id, or none if the text is not one."""
+    digits = pair.lower().partition("-")[0]
+    if len(digits) != 1 + 2 * HALF or digits[0] != "p" or digits.strip(_DIGITS):
+        return ()
+    number = 0
+    for digit in digits[1:]:
+        number = number * 32 + _DIGITS.index(digit)
+    return divmod(number, 32**HALF)
+
+
+def full_rows(source: str, table: pa.Table, roles: Mapping[str, Sequence[str]], first_row: int = 0) -> pa.Table:
+    """A role table with `source` and all the columns that have no role. `stack_roles` stacks such tables."""
+    rows = by_role(table, roles, first_row).append_column("source", pa.repeat(source, len(table)))
+    used = {header for headers in roles.values() for header in headers}
+    for header in table.column_names:
+        if header not in used:
+            rows = rows.append_column(_free(header, {*ROLES, *rows.column_names}), table[header])
+    return rows
+
+
+def _free(header: str, taken: Collection[str]) -> str:
+    return _free(f"{header}_", taken) if header.lower() in taken or header in taken else header
+
+
+def review_table(left: pa.Table, right: pa.Table, score: ArrayLike, reason: pa.Array) -> pa.Table:
+    """The queue as it is written, from two tables of `full_rows`. Each column stands beside the other row's."""
+    both = stack_roles([left, right])
+    columns = {"pair": _distinct(pair_ids(left, right))}
+    for name in dict.fromkeys(["source", *both.column_names]):
+        columns |= {f"left_{name}": both[name][: len(left)], f"right_{name}": both[name][len(left) :]}
+    score = np.round(np.asarray(score, np.float64), 4)
+    return pa.table(columns | {"score": score, "reason": reason, "decision": pa.repeat("", len(left))})
+
+
+def _distinct(pairs: pa.StringArray) -> pa.StringArray:
+    """Copies of a row give their pairs one id, so repeats are numbered."""
+    if len(pairs.unique()) == len(pairs):
+        return pairs
+    seen: Counter[str] = Counter()
+    numbered = []
+    for pair in pairs.to_pylist():
+        seen[pair] += 1
+        numbered.append(f"{pair}-{seen[pair]}" if seen[pair] > 1 else pair)
+    return pa.array(numbered, pa.string())
