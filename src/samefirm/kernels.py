@@ -1,7 +1,8 @@
 """The Numba options, and the few array types and instructions that every kernel shares."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -51,6 +52,25 @@ def inner(function: Function) -> Function:
 def view(function: Function) -> Function:
     """Compile a function that returns a slice to a kernel, which Numba allows only with its runtime on."""
     return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **{**_OPTIONS, "_nrt": True})(function))
+
+
+@contextmanager
+def announce_compiling(say: Callable[[str], None]) -> Iterator[None]:
+    """Say, once, why the first run is slow."""
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling for this machine. That takes about half a minute, on the first run only.")
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
 
 
 class Ragged(NamedTuple):

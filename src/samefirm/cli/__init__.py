@@ -7,11 +7,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from samefirm import __version__
+from samefirm.cli import linking
 from samefirm.errors import SamefirmError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 # Commands, in the order that --help lists them.
+for command in (linking.demo, linking.link, linking.train, linking.tune, linking.explain):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.kernels import Flags, Ints, Ragged, inner, kernel, row
+from samefirm.normalize.cells import rewrite
 from samefirm.normalize.phrases import Lookup, Phrases, glue, joined, phrases_of
 from samefirm.normalize.records import DROPPED, Field, Piece
 from samefirm.normalize.wordlists import read_list
-from samefirm.normalize.words import Words, as_bytes, as_numpy, hash_text, is_plain, substitute, tokenize, update
+from samefirm.normalize.words import Words, as_bytes, as_numpy, hash_words, is_plain, tokenize, update
 
 Kinds = NDArray[np.int8]
 
@@ -43,12 +44,12 @@ def _clean(tokens: pa.Array) -> pa.Array:
     tokens = update(tokens, pc.invert(is_plain(tokens)), _clean_odd)
     glued_type = rf"([a-z]{{3}})({'|'.join(read_list('street_endings'))})\b"
     return update(
-        tokens, pc.match_substring_regex(tokens, glued_type), lambda glued: substitute(glued, (glued_type, r"\1 \2"))
+        tokens, pc.match_substring_regex(tokens, glued_type), lambda glued: rewrite(glued, (glued_type, r"\1 \2"))
     )
 
 
 def _clean_odd(tokens: pa.Array) -> pa.Array:
-    return substitute(
+    return rewrite(
         tokens,
         (r"^([0-9]{5})-[0-9]{4}$", r"\1"),
         (r"^\W*(?:n/a|c/o|s/n)\W*$|['`]", ""),
@@ -72,13 +73,13 @@ def region_codes(column: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
     """Each region's code, or its name as one word if it is not listed."""
     _, regions, _ = _lists()
     names = pc.replace_substring(joined(tokenize(column, spellings, _clean), ""), ",", "")
-    return regions.replace(names, regions.find(hash_text(as_bytes(names))))
+    return regions.replace(names, regions.find(hash_words(as_bytes(names))))
 
 
 def split_addresses(column: pa.Array, spellings: Mapping[str, str], has_region: Flags, is_city: bool) -> Piece:
     lookups, regions, phrases = _lists()
     rows, vocabulary = glue(tokenize(column, spellings, _clean), phrases)
-    hashes = hash_text(as_bytes(vocabulary))
+    hashes = hash_words(as_bytes(vocabulary))
     kinds = np.zeros(len(vocabulary), np.int8)
     for kind, lookup in lookups.items():
         entries = lookup.find(hashes)

@@ -12,10 +12,8 @@ from samefirm.normalize import phones, places, registrations, web
 from samefirm.normalize.addresses import region_codes, split_addresses
 from samefirm.normalize.names import split_names
 from samefirm.normalize.records import Field, Piece, Records, lay_out
-from samefirm.normalize.scripts import sound_codes
-from samefirm.normalize.words import as_bytes, as_numpy, hash_text, split, update
-
-_NOT_LATIN = r"[\x{370}-\x{1cff}\x{3040}-\x{d7af}]"
+from samefirm.normalize.scripts import NOT_LATIN, sound_codes
+from samefirm.normalize.words import as_bytes, as_numpy, hash_words, split, update
 
 
 def normalize(
@@ -52,7 +50,7 @@ def _details(
     if "name" in columns:
         name = columns["name"]
         accented = pc.invert(pc.string_is_ascii(name))
-        foreign = update(accented, accented, lambda _: pc.match_substring_regex(name.filter(accented), _NOT_LATIN))
+        foreign = update(accented, accented, lambda _: pc.match_substring_regex(name.filter(accented), NOT_LATIN))
         yield Field.SCRIPT, pc.if_else(foreign, "foreign", "")
     if "postcode" in columns:
         yield Field.POSTCODE, places.postcodes(columns["postcode"])
@@ -76,5 +74,5 @@ def _sounds(vocabulary: pa.Array, names: Piece) -> Hashes:
     # The names' words come first in the vocabulary.
     of_names = vocabulary[: pc.count_distinct(names.words.vocabulary).as_py()]
     sounds = np.zeros(len(vocabulary), np.uint64)
-    sounds[: len(of_names)] = hash_text(as_bytes(pa.array(sound_codes(of_names.to_pylist()), pa.string())))
+    sounds[: len(of_names)] = hash_words(as_bytes(pa.array(sound_codes(of_names.to_pylist()), pa.string())))
     return sounds

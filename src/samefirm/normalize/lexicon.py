@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.kernels import Floats, Hashes, Ints, Ragged, extend_hash, kernel, row
+from samefirm.kernels import Floats, Hashes, Ragged, extend_hash, kernel, row
 from samefirm.normalize.phrases import find_sorted
 from samefirm.normalize.records import FIELDS, Field, Records
 from samefirm.normalize.wordlists import read_list
-from samefirm.normalize.words import as_bytes, hash_text
+from samefirm.normalize.words import as_bytes, hash_words
 
 # A word this seldom is as rare as any. Without a floor, rarity would grow with the size of the list.
 RARITY_RANGE = float(-np.log(3e-5))
@@ -67,7 +67,7 @@ class References:
 
     def meet(self, batch: Records) -> Sides:
         """Words that no reference has are numbered after those that they do have."""
-        found = find_sorted(self._hashes, hash_text(as_bytes(batch.vocabulary)))
+        found = find_sorted(self._hashes, hash_words(as_bytes(batch.vocabulary)))
         new = found < 0
         ids = np.cumsum(new, dtype=np.int32) + np.int32(len(self.lexicon) - 1)
         ids[~new] = self._by_hash[found[~new]]
@@ -120,7 +120,7 @@ def _prior(tiers: str, very_common: str | None = None) -> tuple[Hashes, Floats]:
     shares = {word: 1 / int(one_in) for word, one_in in read_list(tiers).items() if not word.isdigit()}
     if very_common:
         shares |= dict.fromkeys(read_list(very_common).values(), STREET_TYPE_SHARE)
-    hashes = hash_text(as_bytes(pa.array(list(shares), pa.string())))
+    hashes = hash_words(as_bytes(pa.array(list(shares), pa.string())))
     order = np.argsort(hashes)
     return hashes[order], np.append(np.array(list(shares.values()))[order], 0).astype(np.float32)
 

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.kernels import Ragged, inner, kernel, row
+from samefirm.normalize.cells import rewrite
 from samefirm.normalize.phrases import Lookup, Phrases, glue, phrases_of
 from samefirm.normalize.records import DROPPED, Field, Piece
 from samefirm.normalize.wordlists import read_list
-from samefirm.normalize.words import Words, as_bytes, hash_text, is_plain, substitute, tokenize, update
+from samefirm.normalize.words import Words, as_bytes, hash_words, is_plain, tokenize, update
 
 
 class Kind(IntEnum):
@@ -41,7 +42,7 @@ def _clean(tokens: pa.Array) -> pa.Array:
 
 def _clean_odd(tokens: pa.Array) -> pa.Array:
     endings = "|".join(read_list("website_endings"))
-    tokens = substitute(
+    tokens = rewrite(
         tokens,
         # A website is an alias, which becomes the name if there is no other.
         (r"^\W*(?:https?://(?:www\.)?|www\.)([a-z0-9-]+)\..*$", r"aka \1"),
@@ -71,7 +72,7 @@ def _lists() -> tuple[dict[Kind, Lookup], Phrases]:
 def split_names(column: pa.Array, spellings: Mapping[str, str]) -> Piece:
     lookups, phrases = _lists()
     rows, vocabulary = glue(tokenize(column, spellings, _clean), phrases)
-    hashes = hash_text(as_bytes(vocabulary))
+    hashes = hash_words(as_bytes(vocabulary))
     kinds = np.zeros(len(vocabulary), np.int8)
     for kind, lookup in lookups.items():
         entries = lookup.find(hashes)
@@ -89,7 +90,7 @@ def _assign_fields(all_kinds: Ragged, all_fields: Ragged) -> None:
         named, target = False, Field.NAME.value
         for at in range(len(kinds)):
             fields[at] = DROPPED
-            if kinds[at] == Kind.ALIAS_MARKER.value:
+            if kinds[at] == Kind.ALIAS_MARKER.value and at + 1 < len(kinds):
                 target = Field.ALIAS.value if named else target
             elif kinds[at] == Kind.LEGAL.value or (named and _is_form_at_edge(kinds, at)):
                 fields[at] = Field.LEGAL.value

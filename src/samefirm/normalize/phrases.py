@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.kernels import Flags, Hashes, Ints, Ragged, extend_hash, inner, kernel, offsets_of, row
-from samefirm.normalize.words import Cleaner, Words, as_bytes, as_numpy, hash_text, tokenize
+from samefirm.normalize.words import Cleaner, Words, as_bytes, as_numpy, hash_words, tokenize
 
 LONGEST_PHRASE = 8
 
@@ -26,9 +26,9 @@ class Lookup:
     def __init__(self, entries: dict[str, str], clean: Cleaner) -> None:
         words = tokenize(pa.array(list(entries), pa.string()), {}, clean)
         lengths, firsts = np.diff(words.rows.offsets), words.rows.offsets[:-1]
-        self.hashes = hash_text(as_bytes(joined(words, "")))
+        self.hashes = hash_words(as_bytes(joined(words, "")))
         self.phrase_hashes = self.hashes[lengths > 1]
-        self.first_words = hash_text(as_bytes(words.vocabulary))[words.rows.values[firsts[lengths > 1]]]
+        self.first_words = hash_words(as_bytes(words.vocabulary))[words.rows.values[firsts[lengths > 1]]]
         self.canonical = pa.array(list(entries.values()), pa.string())
         self._sorted, self._entry = np.unique(self.hashes, return_index=True)
 
@@ -80,7 +80,7 @@ def glue(words: Words, phrases: Phrases) -> Words:
     """`q r t` becomes `qrt`, and `tamil nadu` becomes `tamilnadu`."""
     text = as_bytes(words.vocabulary)
     is_letter = (np.diff(text.offsets) == 1) & as_numpy(pc.ascii_is_alpha(words.vocabulary), np.bool_)
-    opens = find_sorted(phrases.first_words, hash_text(text)) >= 0
+    opens = find_sorted(phrases.first_words, hash_words(text)) >= 0
     spans, lengths = np.zeros(len(words.rows.values), np.int32), np.zeros(len(words.rows.offsets) - 1, np.int32)
     _find_spans(words.rows, text, is_letter, opens, phrases.whole, spans, lengths)
     ids, kept = words.rows.values, np.flatnonzero(spans != 0)

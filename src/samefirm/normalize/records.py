@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from samefirm.kernels import Floats, Hashes, Ints, Ragged, kernel, mix, offsets_of, row, view
 from samefirm.normalize.phrases import joined
-from samefirm.normalize.words import Words, as_bytes, as_numpy, hash_text
+from samefirm.normalize.words import Words, as_bytes, as_numpy, hash_words
 
 
 class Field(IntEnum):
@@ -84,7 +84,7 @@ class Records:
     def fingerprints(self) -> Hashes:
         """A hash of all that is known about each record."""
         hashes = self.coordinates.view(np.uint64).ravel().copy()
-        _fingerprint(self.words, hash_text(as_bytes(self.vocabulary)), hashes)
+        _fingerprint(self.words, hash_words(as_bytes(self.vocabulary)), hashes)
         return hashes
 
     @staticmethod

@@ -8,6 +8,7 @@ from functools import lru_cache
 from jellyfish import metaphone
 from unidecode import unidecode
 
+NOT_LATIN = r"[\x{370}-\x{1cff}\x{3040}-\x{d7af}]"  # for Arrow
 # The Unicode blocks from U+0900 on, 128 code points each.
 _INDIAN_SCRIPTS = ("devanagari", "bengali", "gurmukhi", "gujarati", "oriya", "tamil", "telugu", "kannada", "malayalam")
 _SILENT_FINAL_A = _INDIAN_SCRIPTS[:5]

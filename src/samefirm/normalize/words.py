@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.kernels import Hashes, Ints, Ragged, extend_hash, kernel, row
+from samefirm.normalize.cells import rewrite
 from samefirm.normalize.scripts import romanize
+from samefirm.tables.text import raw_bytes
 
 MAX_CHARACTERS = 1000  # of a field that are compared; the rest is kept in the output but is no evidence
 
@@ -29,9 +31,8 @@ def as_numpy(array: pa.Array, dtype: type[np.generic]) -> NDArray[Any]:
 
 
 def as_bytes(strings: pa.Array) -> Ragged:
-    _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, strings.offset * 4)
-    return Ragged(bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy())
+    offsets, data = raw_bytes(strings)
+    return Ragged(offsets, data.copy())
 
 
 def as_strings(text: Ragged) -> pa.Array:
@@ -42,22 +43,16 @@ def as_lists(ragged: Ragged) -> pa.Array:
     return pa.ListArray.from_arrays(ragged.offsets, ragged.values)
 
 
-def hash_text(text: Ragged) -> Hashes:
+def hash_words(text: Ragged) -> Hashes:
     hashes = np.empty(len(text.offsets) - 1, np.uint64)
-    _hash_text(text, hashes)
+    _hash_words(text, hashes)
     return hashes
 
 
 @kernel
-def _hash_text(text: Ragged, hashes: Hashes) -> None:
+def _hash_words(text: Ragged, hashes: Hashes) -> None:
     for word in range(len(hashes)):
         hashes[word] = extend_hash(np.uint64(0), row(text, word))
-
-
-def substitute(tokens: pa.Array, *rules: tuple[str, str]) -> pa.Array:
-    for pattern, replacement in rules:
-        tokens = pc.replace_substring_regex(tokens, pattern, replacement)
-    return tokens
 
 
 def update(values: pa.Array, where: pa.Array, change: Cleaner) -> pa.Array:
@@ -106,8 +101,8 @@ def fold(tokens: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
 
 def without_accents(text: pa.Array) -> pa.Array:
     # The trade-mark sign goes first, since it would decompose into letters.
-    text = pc.utf8_normalize(substitute(text, ("[™℠]", " "), ("´", "'")), "NFKD")
-    return substitute(pc.utf8_lower(text), (r"[\x{300}-\x{36f}\x{ad}]", ""))
+    text = pc.utf8_normalize(rewrite(text, ("[™℠]", " "), ("´", "'")), "NFKD")
+    return rewrite(pc.utf8_lower(text), (r"[\x{300}-\x{36f}\x{ad}]", ""))
 
 
 def is_plain(tokens: pa.Array) -> pa.Array:

@@ -51,6 +51,13 @@ class OutputFolder:
     def __exit__(self, *error: object) -> None:
         self._release.close()
 
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse now, not after the work, if a file of one of these names is not ours to replace."""
+        written = self._written()
+        for name in names:
+            if (self.path / name).exists():
+                self._must_keep(self.path / name, written.get(name))
+
     def retire(self, names: Iterable[str]) -> None:
         """Remove our earlier results of these names. If any of them is not ours to remove, nothing is touched."""
         written = self._written()

@@ -1,0 +1,89 @@
+"""`link` and `explain`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from samefirm.config import Config, load_config
+from samefirm.errors import SamefirmError
+from samefirm.model import Model, load_model
+from samefirm.pipeline.assigning import Judged
+from samefirm.pipeline.explaining import Explanation, explain_pair
+from samefirm.pipeline.linking import Output, publish_links, run_stages
+from samefirm.pipeline.results import RESULT_FILES
+from samefirm.pipeline.runs import RUN_FILE, STAGES, open_run, release
+from samefirm.pipeline.stages import running
+from samefirm.pipeline.summary import LinkResult
+from samefirm.pipeline.work import clear_outdated
+from samefirm.tables import Input, OutputFolder, Source, open_sources
+
+Lists = Input | Sequence[Input] | Mapping[str, Input]
+
+
+def open_lists(reference: Input, records: Lists, config: Config) -> list[Source]:
+    """The reference first. A mapping gives the records' sources their names."""
+    if isinstance(records, Mapping):
+        sources = open_sources(
+            {"reference" if "reference" not in records else "reference list": reference, **records}, config
+        )
+    else:
+        sources = open_sources([reference, *(records if isinstance(records, list | tuple) else [records])], config)
+    if len(sources) < 2:
+        raise SamefirmError("There are no records to link. Give at least one list beside the reference.")
+    return sources
+
+
+def link(
+    reference: Input,
+    records: Lists,
+    out: Path | str,
+    *,
+    model: Path | str | Model | None = None,
+    until: str = "assign",
+    decisions: Input | None = None,
+    one_per_source: bool = False,
+    parquet: bool = False,
+    wide: bool = False,
+    config: Path | str | Config | None = None,
+    **settings: Any,
+) -> LinkResult:
+    """Find, for each record, the one reference that it belongs to, and write the results to the folder `out`.
+
+    A list is a file, or an Arrow, pandas or Polars table. `settings` are those of the config file, such as `columns`.
+    """
+    if until not in STAGES:
+        raise SamefirmError(f"There is no stage {until}. The stages are {', '.join(STAGES)}.")
+    config, model = load_config(config, **settings), load_model(model)
+    sources = open_lists(reference, records, config)
+    with OutputFolder(out, sources) as folder, running(config) as runner:
+        folder.retire(RESULT_FILES)
+        (folder.work / RUN_FILE).unlink(missing_ok=True)
+        run = runner.read(sources, folder.work, model)
+        clear_outdated(run.work, run.current_folders())
+        sizes = {part.name: sum(part.sizes) for part in run.records.parts}
+        result = LinkResult(str(out), len(run.reference), sizes, seconds=runner.progress.seconds)
+        judged = Judged.nothing()
+        run_stages(runner, run, until, result)
+        if until == "assign":
+            challenge = all(source.challenge_layout for source in sources)
+            output = Output(one_per_source, "parquet" if parquet else "csv", wide, challenge)
+            publish_links(runner, run, folder, judged, output, result)
+        run.save(result)
+    return result
+
+
+def explain(folder: Path | str, reference_id: str, record_id: str, source: str | None = None) -> Explanation:
+    """Why a pair of a finished run did or did not match. `source` is needed if several sources have the record's id."""
+    run = open_run(folder)
+    if run.links() is None:
+        raise SamefirmError(f"The run in {folder} stopped early. Run `samefirm link` again without --until.")
+    (reference,) = run.reference.locate(pa.array([str(reference_id)]), "reference", lambda _: str(folder))
+    (record,) = run.records.locate(
+        pa.array([str(record_id)]), "record", lambda _: str(folder), pa.array([source or ""])
+    )
+    try:
+        return explain_pair(run, int(reference), int(record))
+    finally:
+        release()

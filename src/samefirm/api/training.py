@@ -1,0 +1,88 @@
+"""`train` and `tune`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from samefirm.api.linking import Lists, open_lists
+from samefirm.config import Config, load_config
+from samefirm.errors import SamefirmError
+from samefirm.model import load_model, save_model
+from samefirm.model.folder import FILES
+from samefirm.pipeline import validation
+from samefirm.pipeline.adapting import adapt
+from samefirm.pipeline.labelling import truth_of
+from samefirm.pipeline.report import write_report
+from samefirm.pipeline.stages import running
+from samefirm.pipeline.training import Trainer
+from samefirm.pipeline.tuning import TrainResult, TuneResult, profile_of
+from samefirm.pipeline.work import clear_outdated
+from samefirm.tables import Input, OutputFolder
+
+LEAST_LABELS = 20
+# With fewer than these, trees that are added to the shipped model beat a new one.
+NEW_MODEL_PAIRS, NEW_MODEL_REFERENCES = 5000, 2000
+PLOT = "tuning.png"
+_MODEL_FILES = (*FILES, validation.FILE, "report.html", PLOT)
+
+
+def train(
+    reference: Input,
+    records: Lists,
+    truth: Input,
+    out: Path | str,
+    *,
+    config: Path | str | Config | None = None,
+    **settings: Any,
+) -> TrainResult:
+    """Learn a model from labelled pairs, and save it in the folder `out`.
+
+    The stage files hold the input rows, so they go beside it, in `out.work`, and the model can be shared without them.
+    """
+    config, out = load_config(config, **settings), Path(out).expanduser()
+    sources = open_lists(reference, records, config)
+    work_folder = out.resolve().with_name(f"{out.resolve().name}.work")
+    with OutputFolder(out, [*sources, truth]) as folder, OutputFolder(work_folder) as work, running(config) as runner:
+        folder.check(_MODEL_FILES)
+        run = runner.read(sources, work.work, load_model())
+        with runner.progress.stage("read"):
+            labels = truth_of(truth, run, config)
+        true, false = int(labels.counts.sum()), len(labels.refused)
+        if true + false < LEAST_LABELS or not true:
+            raise SamefirmError(
+                f"Too few labels: {true} true and {false} false pairs. Training needs at least {LEAST_LABELS}, some of "
+                "them true. Without --model, `link` uses the shipped model, which needs none."
+            )
+        result = TrainResult(str(out), true, runner.progress.seconds)
+        enough = min(true, 5 * false) if labels.partial else true
+        if enough >= NEW_MODEL_PAIRS and labels.judged().sum() >= NEW_MODEL_REFERENCES:
+            trainer = Trainer(runner, run, labels)
+            run, held_out = trainer.train()
+            result.point = held_out.tuned(run.model, config.pruning.recall)
+            result.validation, result.figures, used = held_out, result.point.figures, trainer.folders
+            result.model = replace(result.point.model, profile=profile_of(result.point, run))
+        else:
+            result.model, result.figures, result.shipped, result.adapted = adapt(runner, run, labels)
+            used = set()
+        clear_outdated(run.work, run.current_folders() | used)
+        with folder.publish() as path_of:
+            save_model(result.model, path_of)
+            if result.validation:
+                result.validation.save(path_of(validation.FILE))
+            write_report(path_of("report.html"), "Training", result.sections())
+            folder.retire(_MODEL_FILES)
+    return result
+
+
+def tune(model: Path | str, pruning_recall: float | None = None) -> TuneResult:
+    """Show what each pruning recall costs and gives. With `pruning_recall`, set it and tune the threshold again."""
+    if pruning_recall is not None and not 0.5 <= pruning_recall <= 1:
+        raise SamefirmError(f"The pruning recall {pruning_recall:g} is not between 0.5 and 1. Try 0.995.")
+    loaded, held_out = load_model(model), validation.load_validation(Path(model))
+    result = TuneResult.of(str(model), held_out, loaded, pruning_recall or loaded.pruning_recall)
+    with OutputFolder(model) as folder, folder.publish() as path_of:
+        result.plot().savefig(path_of(PLOT))
+        if pruning_recall is not None:
+            chosen = result.chosen
+            save_model(replace(chosen.model, profile=loaded.profile | profile_of(chosen)), path_of)
+    return result

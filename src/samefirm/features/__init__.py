@@ -1,0 +1,19 @@
+"""What the pruner and the matcher know about a pair."""
+
+from samefirm.features.added_words import AddedWords, WordCounts, count_added_words
+from samefirm.features.names import name_rarity
+from samefirm.features.reasons import describe_reasons, reason_codes
+from samefirm.features.sets import Features, Twins, matcher_features, pruner_features
+
+__all__ = [
+    "AddedWords",
+    "Features",
+    "Twins",
+    "WordCounts",
+    "count_added_words",
+    "describe_reasons",
+    "matcher_features",
+    "name_rarity",
+    "pruner_features",
+    "reason_codes",
+]

@@ -1,0 +1,186 @@
+"""How two names differ, word by word. `missing` words are the reference's, and `added` words the record's."""
+
+import numpy as np
+
+from samefirm.features.added_words import AddedWords
+from samefirm.features.alignment import Alignment, align, all_of, common_end, common_start, found_in, weigh
+from samefirm.features.rows import Row, Rows, look_ahead, row_type
+from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, position, row
+from samefirm.normalize.lexicon import RARITY_RANGE, Sides, prior_lexicon
+from samefirm.normalize.phrases import find
+from samefirm.normalize.records import Field, Records, address_of, words_of
+
+ROW = row_type(
+    "reference_alias_used",
+    "record_alias_used",
+    "name_in_other_script",
+    "name_words",
+    "name_shared_weight",
+    "name_shared_rarest",
+    "name_equal_share",
+    "name_reference_covered",
+    "name_record_covered",
+    "name_missing_words",
+    "name_missing_rarest",
+    "name_added_words",
+    "name_added_rarest",
+    "name_first_words_kept",
+    "name_added_position",
+    "name_extra_is_place",
+    "name_is_initials",
+    "name_numerals",
+    "spelling_likeness",
+    "spelling_length",
+    "spelling_same_start",
+    "spelling_same_end",
+    "spelling_is_known_word",
+    "added_word_is_known",
+    "added_word_moves",
+    "added_word_lift",
+    "legal_form",
+    "legal_form_moves",
+)
+UNKNOWN_LIFT = -20.0
+
+
+def name_rarity(records: Records) -> Floats:
+    """The rarity of each name's rarest word by the shipped lists alone: 1 if it is on none."""
+    names = records.field(Field.NAME)
+    rarity = np.zeros(len(records), np.float32)
+    owners = np.repeat(np.arange(len(records)), np.diff(names.offsets))
+    np.maximum.at(rarity, owners, prior_lexicon(records)["name_weight"][names.values])
+    return rarity
+
+
+@kernel
+def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, added: AddedWords, rows: Rows) -> None:
+    left, right = sides.references, sides.records
+    for at in range(len(rows)):
+        look_ahead(left, references, at)
+        reference, record, out = references[at], records[at], rows[at]
+        our_field, their_field = _closest_names(sides, reference, record, weights)
+        out.reference_alias_used, out.record_alias_used = our_field.value, their_field.value
+        ours, theirs = words_of(left, reference, our_field), words_of(right, record, their_field)
+        aligned = align(sides, ours, theirs)
+        missing = all_of(ours) & ~(aligned.left_equal | aligned.left_near)
+        extra = all_of(theirs) & ~(aligned.right_equal | aligned.right_near)
+        _coverage(ours, theirs, aligned, missing, extra, weights, out)
+        _spelling(sides, aligned, out)
+        _added_words(sides, theirs, extra, added, out)
+        out.name_in_other_script = len(words_of(left, reference, Field.SCRIPT)) + len(
+            words_of(right, record, Field.SCRIPT)
+        )
+        out.name_is_initials = max(_initials(sides, ours, missing, theirs), _initials(sides, theirs, extra, ours))
+        out.name_numerals = _has_numeral(sides, ours, missing) + _has_numeral(sides, theirs, extra)
+        # A branch often adds its street or town to its name.
+        for address in (address_of(left, reference), address_of(right, record)):
+            missing, extra = missing & ~found_in(ours, address), extra & ~found_in(theirs, address)
+        out.name_extra_is_place = (
+            out.name_missing_words + out.name_added_words - count_bits(missing) - count_bits(extra)
+        )
+        _legal_forms(sides, words_of(left, reference, Field.LEGAL), words_of(right, record, Field.LEGAL), added, out)
+
+
+@inner
+def _closest_names(sides: Sides, reference: int, record: int, weights: Floats) -> tuple[Field, Field]:
+    """Which of each side's name and alias have the most in common."""
+    best, closest = -1.0, (Field.NAME, Field.NAME)
+    if len(words_of(sides.references, reference, Field.ALIAS)) + len(words_of(sides.records, record, Field.ALIAS)):
+        for our_field in (Field.NAME, Field.ALIAS):
+            for their_field in (Field.NAME, Field.ALIAS):
+                ours = words_of(sides.references, reference, our_field)
+                aligned = align(sides, ours, words_of(sides.records, record, their_field))
+                shared = weigh(ours, aligned.left_equal | aligned.left_near, weights).total
+                if shared > best:
+                    best, closest = shared, (our_field, their_field)
+    return closest
+
+
+@inner
+def _coverage(
+    ours: Ints, theirs: Ints, aligned: Alignment, missing: int, extra: int, weights: Floats, out: Row
+) -> None:
+    shared, lost, gained = weigh(ours, ~missing, weights), weigh(ours, missing, weights), weigh(theirs, extra, weights)
+    their_shared = weigh(theirs, ~extra, weights).total
+    out.name_words = min(len(ours), len(theirs))
+    out.name_shared_weight, out.name_shared_rarest = shared.total, shared.rarest
+    out.name_equal_share = weigh(ours, aligned.left_equal, weights).total / (shared.total + lost.total + 1e-9)
+    out.name_reference_covered = shared.total / (shared.total + lost.total + 1e-9)
+    out.name_record_covered = their_shared / (their_shared + gained.total + 1e-9)
+    out.name_missing_words, out.name_missing_rarest = count_bits(missing), lost.rarest
+    out.name_added_words, out.name_added_rarest = count_bits(extra), gained.rarest
+    out.name_first_words_kept = (~missing & 1) + (~extra & 1)
+    if extra:  # 1 at the end, 2 inside, 3 at the start
+        first = lowest_bit(extra)
+        out.name_added_position = 3 if first == 0 else 1 if extra >> first == all_of(theirs) >> first else 2
+
+
+@inner
+def _spelling(sides: Sides, aligned: Alignment, out: Row) -> None:
+    """The worst misspelling: a slip inside a long word is a typo, but another ending may be another name."""
+    out.spelling_likeness = aligned.likeness
+    if aligned.left_word >= 0:
+        ours, theirs = row(sides.text, aligned.left_word), row(sides.text, aligned.right_word)
+        shorter = min(len(ours), len(theirs))
+        out.spelling_length = shorter
+        out.spelling_same_start = common_start(ours, theirs) / shorter
+        out.spelling_same_end = common_end(ours, theirs) / shorter
+        word = sides.lexicon[aligned.right_word]
+        out.spelling_is_known_word = (word.in_names > 0) + 1 - word.name_weight
+
+
+@inner
+def _added_words(sides: Sides, theirs: Ints, extra: int, added: AddedWords, out: Row) -> None:
+    """Of the added words, the one that speaks most for another business decides."""
+    out.added_word_moves, out.added_word_lift = -1, -UNKNOWN_LIFT
+    for at in range(len(theirs)):
+        if extra >> at & 1:
+            word = sides.lexicon[theirs[at]]
+            out.added_word_is_known += word.in_names > 0
+            found, lift = find(added.words, word.hash), UNKNOWN_LIFT
+            if found >= 0:  # The lift says how much more often it is added than it stands in a name.
+                out.added_word_moves = max(out.added_word_moves, added.moves[found])
+                lift = added.rate[found] + word.name_weight * RARITY_RANGE
+            out.added_word_lift = min(out.added_word_lift, lift)
+
+
+@inner
+def _initials(sides: Sides, short: Ints, unmatched: int, long: Ints) -> int:
+    """The length of the longest unmatched word that spells the initials of consecutive words of the other name."""
+    longest = 0
+    for at in range(len(short)):
+        letters = row(sides.text, short[at])
+        if unmatched >> at & 1:
+            for first in range(len(long) - len(letters) + 1):
+                agree = 0
+                while agree < len(letters) and row(sides.text, long[first + agree])[0] == letters[agree]:
+                    agree += 1
+                if agree == len(letters):
+                    longest = max(longest, agree)
+    return longest
+
+
+@inner
+def _has_numeral(sides: Sides, words: Ints, unmatched: int) -> int:
+    """Numbers, ordinals and single letters tell Fund II from Fund III, and Plant A from Plant B."""
+    for at in range(len(words)):
+        if unmatched >> at & 1 and (sides.lexicon[words[at]].length == 1 or row(sides.text, words[at])[0] <= 57):
+            return 1
+    return 0
+
+
+@inner
+def _legal_forms(sides: Sides, ours: Ints, theirs: Ints, added: AddedWords, out: Row) -> None:
+    # 0 neither has one, 1 the same, 2 partly dropped, 3 dropped, 4 added, 5 partly added, 6 changed
+    lost, gained = found_in(ours, theirs) != all_of(ours), found_in(theirs, ours) != all_of(theirs)
+    if lost and gained:
+        out.legal_form = 6
+    elif lost or gained:
+        out.legal_form = 2 + (len(theirs) == 0) if lost else 4 + (len(ours) > 0)
+    else:
+        out.legal_form = len(ours) > 0
+    out.legal_form_moves = -1
+    for word in theirs:
+        found = find(added.words, sides.lexicon[word].hash) if position(ours, word) < 0 else -1
+        if found >= 0:
+            out.legal_form_moves = max(out.legal_form_moves, added.moves[found])

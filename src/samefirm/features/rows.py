@@ -1,0 +1,30 @@
+"""A kernel writes each pair's features to a record with named fields."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samefirm.kernels import Ints, Ragged, inner, prefetch
+from samefirm.normalize.records import FIELDS
+
+Rows = NDArray[Any]
+Row = Any
+
+# What a field that both sides may have says. 0 is no evidence, and that is what a missing value gives.
+SAME, DIFFERENT = 1.0, -1.0
+
+
+def row_type(*names: str) -> np.dtype[Any]:
+    return np.dtype([(name, np.float32) for name in names])
+
+
+@inner
+def look_ahead(words: Ragged, references: Ints, at: int) -> None:
+    """The references lie all over memory, so ask early for those of the coming pairs."""
+    if at + 8 < len(references):
+        prefetch(words.offsets, references[at + 8] * FIELDS)
+        prefetch(words.offsets, references[at + 8] * FIELDS + FIELDS)
+        start = words.offsets[references[at + 4] * FIELDS]
+        prefetch(words.values, start)
+        prefetch(words.values, start + 12)

@@ -1,0 +1,109 @@
+"""Puts together the pruner's features and the matcher's."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from samefirm.blocking.caps import Pairs, Standing
+from samefirm.features import addresses, contacts, names, overlap, strings
+from samefirm.features.added_words import AddedWords
+from samefirm.kernels import Floats, Hashes, Ragged, kernel, mix
+from samefirm.normalize.lexicon import Lexicon, References, Sides
+from samefirm.normalize.phrases import find_sorted
+from samefirm.normalize.records import Field, words_of
+
+Features = dict[str, Floats]
+
+EARTH_KILOMETRES = 6371
+NO_DISTANCE = -1.0
+
+
+class Twins:
+    """How many references have the same name, in any order, or the same address."""
+
+    def __init__(self, references: References) -> None:
+        signatures = _signatures(references.records.words, references.lexicon, len(references))
+        self._names, names, self._name_counts = np.unique(signatures[0], return_inverse=True, return_counts=True)
+        _, places, place_counts = np.unique(signatures[1], return_inverse=True, return_counts=True)
+        self.of_name = (self._name_counts[names] - 1).astype(np.float32)
+        self.of_address = np.where(signatures[1] == 0, 0, place_counts[places] - 1).astype(np.float32)
+        self._name_of = signatures[0]
+
+    def of_record_name(self, sides: Sides, records: int) -> Callable[[Pairs], Floats]:
+        """Gives, for pairs, how many other references have exactly the record's name."""
+        signatures = _signatures(sides.records, sides.lexicon, records)[0]
+        counts = np.append(self._name_counts, 0)[find_sorted(self._names, signatures)].astype(np.float32)
+        return lambda pairs: counts[pairs.record] - (signatures[pairs.record] == self._name_of[pairs.reference])
+
+
+def _signatures(words: Ragged, lexicon: Lexicon, count: int) -> Hashes:
+    signatures = np.zeros((2, count), np.uint64)
+    _sign(words, lexicon, signatures)
+    return signatures
+
+
+@kernel
+def _sign(words: Ragged, lexicon: Lexicon, signatures: Hashes) -> None:
+    for record in range(signatures.shape[1]):
+        for field in (Field.NAME, Field.NUMBER, Field.STREET):
+            for word in words_of(words, record, field):
+                signatures[int(field != Field.NAME), record] += mix(lexicon[word].hash)
+
+
+def _columns(compare: Callable[..., None], row: np.dtype[Any], sides: Sides, pairs: Pairs, *more: Any) -> Features:
+    rows = np.zeros(len(pairs.record), row)
+    compare(sides, pairs.reference, pairs.record, *more, rows)
+    return {name: rows[name] for name in row.names or ()}
+
+
+def _chunks(count: int, size: int) -> Iterator[slice]:
+    """Few enough pairs that their features stay in the cache. There is always one chunk."""
+    return (slice(first, first + size) for first in range(0, max(count, 1), size))
+
+
+def pruner_features(sides: Sides, pairs: Pairs, standing: Standing) -> Iterator[Features]:
+    """The features of the pairs that blocking gave, a chunk at a time."""
+    weights = sides.lexicon["name_weight"].copy(), sides.lexicon["address_weight"].copy()
+    for chunk in _chunks(len(pairs.score), 32768):
+        score, alone = pairs.score[chunk], standing.rank[chunk] < 0
+        yield {
+            "block_score": score,
+            "block_rank": standing.rank[chunk],
+            "block_rival": np.where(alone, -1, standing.rival[chunk] / score),
+            "block_rivals_total": np.where(alone, -1, standing.others[chunk] / score),
+            **_columns(overlap.compare, overlap.ROW, sides, pairs.take(chunk), *weights),
+        }
+
+
+def matcher_features(
+    sides: Sides, pairs: Pairs, standing: Standing, twins: Twins, added: AddedWords, points: tuple[Floats, Floats]
+) -> Iterator[Features]:
+    """The features of the pairs that the pruner scored, a chunk at a time."""
+    name_weight, address_weight = sides.lexicon["name_weight"].copy(), sides.lexicon["address_weight"].copy()
+    record_twins = twins.of_record_name(sides, len(points[1]))
+    for chunk in _chunks(len(pairs.score), 16384):
+        some = pairs.take(chunk)
+        features = {
+            **_columns(names.compare, names.ROW, sides, some, name_weight, added),
+            **_columns(addresses.compare, addresses.ROW, sides, some, address_weight),
+            **_columns(contacts.compare, contacts.ROW, sides, some),
+            "distance": _kilometres(points, some),
+            "references_with_name": twins.of_name[some.reference],
+            "references_with_record_name": record_twins(some),
+            "references_with_address": twins.of_address[some.reference],
+            "pruner_probability": some.score,
+            "rival_probability": standing.rival[chunk],
+            "rivals_total": standing.others[chunk],
+        }
+        yield features | strings.compare(sides, some, features)
+
+
+def _kilometres(points: tuple[Floats, Floats], pairs: Pairs) -> Floats:
+    """On a flat map, which is exact enough at the distances that matter."""
+    distance = np.full(len(pairs.record), NO_DISTANCE, np.float32)
+    given = np.flatnonzero(~np.isnan(points[1][pairs.record, 0]))
+    ours, theirs = np.radians(points[0][pairs.reference[given]]), np.radians(points[1][pairs.record[given]])
+    north, east = (ours - theirs).T
+    distance[given] = np.nan_to_num(EARTH_KILOMETRES * np.hypot(north, east * np.cos(ours[:, 0])), nan=NO_DISTANCE)
+    return distance

@@ -1,0 +1,89 @@
+"""Adapts the shipped model to a few labels, and keeps the change only if cross-validation shows a gain."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from samefirm.blocking import Pairs
+from samefirm.errors import SamefirmError
+from samefirm.evaluation import LinkFigures, Truth, score_links
+from samefirm.kernels import Floats
+from samefirm.model import Forest, Model
+from samefirm.model.fitting import Examples, fit_forest
+from samefirm.pipeline.runs import Run
+from samefirm.pipeline.sides import Shard
+from samefirm.pipeline.stages import Runner
+from samefirm.pipeline.steps import calibrated, contest
+
+FOLDS = 5
+LEAST_OF_A_KIND = 3
+# Small steps and a strong penalty: a few labels may nudge the shipped model, but not overrule it.
+TREES, SETTINGS = (
+    30,
+    {"num_leaves": 4, "learning_rate": 0.15, "min_data_in_leaf": 5, "lambda_l2": 3.0, "min_data_in_bin": 1},
+)
+
+
+class Adapted(NamedTuple):
+    model: Model
+    figures: LinkFigures  # cross-validated
+    shipped: LinkFigures
+    changed: bool
+
+
+def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
+    from sklearn.model_selection import GroupKFold
+
+    for stage in ("normalize", "block", "prune"):
+        runner.complete(stage, run)
+    parts, examples = zip(
+        *runner.here("examples", lambda shard: _examples(run, truth, shard), run.records.shards), strict=True
+    )
+    pairs, every = Pairs.concat(parts), Examples.concat(examples)
+    labels, model = truth.label(pairs.reference, pairs.record), run.model
+    before = model.matcher.log_odds(every.columns())
+    shipped = _figures(truth, pairs, before, model)
+    if not truth.partial and shipped.precision < 0.5 < shipped.recall:
+        raise SamefirmError(
+            f"The truth lists {shipped.true_pairs:,} pairs, but about {shipped.predicted:,} records match, and a pair that "
+            "is not listed counts as wrong. If the file is a sample, add a column `label` with 1 or 0 for each pair."
+        )
+    groups = len(np.unique(pairs.reference[labels >= 0]))
+    if groups < FOLDS or min(np.count_nonzero(labels == kind) for kind in (0, 1)) < LEAST_OF_A_KIND:
+        return Adapted(model, shipped, shipped, changed=False)
+
+    def fitted(rows: np.ndarray) -> Forest:
+        return fit_forest(every.take(rows[labels[rows] >= 0]), TREES, 1, start=model.matcher, **SETTINGS)
+
+    after = before.copy()
+    with runner.progress.stage("fit matcher"):
+        for fit, check in GroupKFold(FOLDS).split(labels, groups=pairs.reference):
+            after[check] = fitted(fit).log_odds(every.take(check).columns())
+        figures = _figures(truth, pairs, after, model)
+        if figures.macro_f05 <= shipped.macro_f05 or not _surely_better(before, after, labels):
+            return Adapted(model, shipped, shipped, changed=False)
+        return Adapted(replace(model, matcher=fitted(np.arange(len(labels)))), figures, shipped, changed=True)
+
+
+def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
+    """The labelled pairs, with the other pairs of their records, which compete with them."""
+    pruned, batch, involved = run.survivors("prune", shard), run.normalized(shard), np.zeros(shard.size, np.bool_)
+    labels = truth.label(pruned.pairs.reference, pruned.pairs.record + shard.first)
+    involved[pruned.pairs.record[labels >= 0]] = True
+    pruned, labels = pruned.take(involved[pruned.pairs.record]), labels[involved[pruned.pairs.record]]
+    examples = Examples.of(run.features(run.references.meet(batch), batch, pruned), labels == 1)
+    return pruned.pairs._replace(record=pruned.pairs.record + np.int32(shard.first)), examples
+
+
+def _figures(truth: Truth, pairs: Pairs, log_odds: Floats, model: Model) -> LinkFigures:
+    outcome = contest(pairs.reference, pairs.record, log_odds)
+    matches = outcome.wins & (calibrated(outcome.log_odds, model) >= model.threshold)
+    return score_links(truth, pairs.reference[matches], pairs.record[matches])
+
+
+def _surely_better(before: Floats, after: Floats, labels: np.ndarray) -> bool:
+    """Whether the log loss of held-out pairs falls by more than its standard error."""
+    sign = 1 - 2.0 * labels[labels >= 0]
+    gain = np.logaddexp(0, sign * before[labels >= 0]) - np.logaddexp(0, sign * after[labels >= 0])
+    return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))

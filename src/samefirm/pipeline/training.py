@@ -1,0 +1,169 @@
+"""Trains a new pruner and matcher on a run's labels."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samefirm.blocking import Key, search
+from samefirm.evaluation import Truth
+from samefirm.features import pruner_features
+from samefirm.kernels import Floats, Ints
+from samefirm.model import Forest
+from samefirm.model.fitting import Examples, fit_calibration, fit_forest
+from samefirm.normalize import Records
+from samefirm.pipeline import steps
+from samefirm.pipeline.runs import Run, engine_version, release
+from samefirm.pipeline.sides import Shard
+from samefirm.pipeline.spellings import learn_spellings
+from samefirm.pipeline.stages import Runner
+from samefirm.pipeline.steps import Candidates
+from samefirm.pipeline.validation import CHECK, FIT, TUNE, Validation
+from samefirm.pipeline.work import fingerprint, saved
+from samefirm.tables import atomic
+from samefirm.tables.text import hash_text
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 60_000  # references in each of the two folds
+PRUNER_TREES, PRUNER_PAIRS = 60, 1_000_000
+MATCHER_TREES, MATCHER_RECORDS = 400, 5_000_000
+LEAST_PROBABILITY = 1e-4  # of a pair that the matcher learns from
+# The pruner is sure of most pairs, and they teach little. Only one in this many is used, with that weight.
+SURE, SURE_ONE_IN = 0.99, 8
+KEY_SAMPLE = 4000
+
+
+class Trainer:
+    """Every step saves its work under a fingerprint of the run and the labels, so training resumes too."""
+
+    def __init__(self, runner: Runner, run: Run, truth: Truth) -> None:
+        self.runner, self.run, self.truth = runner, run, truth
+        self.folders: set[str] = set()
+        # A number from 0 to 1 for each reference, drawn from its id, so that the order of the rows changes no fold.
+        draw = (hash_text(run.reference.column("id")) >> np.uint64(40)) / 2**24
+        held_out = min(HELD_OUT_SHARE, MOST_HELD_OUT / np.count_nonzero(truth.judged()))
+        self.fold = np.select([draw > 1 - held_out, draw > 1 - 2 * held_out], [CHECK, TUNE], FIT).astype(np.int8)
+        self.draw = np.where(self.fold == FIT, draw, np.inf).astype(np.float32)
+        self.labels = fingerprint(
+            "labels", truth.partial, *(sha256(a).hexdigest() for a in (truth.owner, truth.refused, self.fold))
+        )
+
+    def train(self) -> tuple[Run, Validation]:
+        reference, record = self.truth.pairs()
+        fitted = self.fold[reference] == FIT
+        with self.runner.progress.stage("learn spellings"):
+            self._change(
+                spellings=learn_spellings(self.run.reference, self.run.records, reference[fitted], record[fitted])
+            )
+        self.runner.complete("normalize", self.run)
+        self.runner.complete("block", self.run)
+        with self.runner.progress.stage("weigh key types"):
+            (key_recall,) = saved(self._folder("keys", "block") / "recall.npy", lambda: [self._key_recall()])
+        release("index")
+        # With partial labels there are few examples in any case, so all are used.
+        records = 1 if self.truth.partial else len(self.run.records)
+        self._change(pruner=self._fit("pruner", "block", _pruner_examples, PRUNER_PAIRS / 2 / records, PRUNER_TREES))
+        self.runner.complete("prune", self.run)
+        self._change(matcher=self._fit("matcher", "prune", _matcher_examples, MATCHER_RECORDS / records, MATCHER_TREES))
+        validation = self._validate(key_recall)
+        reference, record, log_odds = validation.winners(0.0)
+        labels = validation.truth.label(reference, record)
+        usable = (labels >= 0) & (validation.fold[reference] == TUNE)
+        if 0 < labels[usable].mean() < 1:
+            self._change(calibration=fit_calibration(log_odds[usable], labels[usable] == 1))
+        return self.run, validation
+
+    def _change(self, **changes: Any) -> None:
+        self.run = replace(self.run, model=replace(self.run.model, **changes))
+
+    def _folder(self, name: str, after: str) -> Path:
+        inputs = [self.run.folders[after, part.folder] for part in self.run.records.parts]
+        folder = fingerprint(name, self.labels, inputs, engine_version(), self.run.pruned_per_reference)
+        self.folders.add(folder)
+        return self.run.work / folder
+
+    def _fit(self, name: str, after: str, examples_of: Callable[..., Examples], share: float, trees: int) -> Forest:
+        path = self._folder(name, after) / "forest.txt"
+        if not path.exists():
+            run, progress = self.run, self.runner.progress
+            # The labels stay here, so this runs on this machine's threads even when there is a cluster.
+            make = partial(examples_of, run, self.truth, self.draw < share)
+            examples = Examples.concat(self.runner.here(f"{name} examples", make, run.records.shards))
+            with progress.stage(f"fit {name}", total=trees) as advance, atomic(path) as temporary:
+                temporary.write_bytes(fit_forest(examples, trees, run.threads, advance=advance).text.encode())
+        return Forest(path.read_text(encoding="utf-8"))
+
+    def _key_recall(self) -> Floats:
+        """On a sample of true pairs, the recall of each key type alone, and what is lost without it."""
+        run, samples, owners = self.run, [], []
+        shards = run.records.shards[:: len(run.records.shards) // 4 + 1]
+        for shard in shards:
+            owner = self.truth.owner[shard.first : shard.first + shard.size]
+            rows = np.flatnonzero(owner >= 0)
+            rows = rows[:: len(rows) * len(shards) // KEY_SAMPLE + 1]
+            samples.append(run.normalized(shard).take(rows))
+            owners.append(owner[rows])
+        batch, owner = Records.concat(samples), np.concatenate(owners)
+        sides = run.references.meet(batch)
+
+        def recall(types: set[Key]) -> float:
+            pairs = search(run.index, sides, batch.coordinates, run.blocking, types)
+            return np.count_nonzero(owner[pairs.record] == pairs.reference) / max(1, len(owner))
+
+        every = recall(set(Key))
+        return np.array([[recall({key}), every - recall(set(Key) - {key})] for key in Key], np.float32).T.copy()
+
+    def _validate(self, key_recall: Floats) -> Validation:
+        run, truth, held_out = self.run, self.truth, self.fold != FIT
+        folder = self._folder("validate", "prune")
+
+        def score(shard: Shard) -> list[NDArray[Any]]:
+            return saved(folder / f"{shard.source}-{shard.number}.npy", lambda: _held_out_pairs(run, held_out, shard))
+
+        parts = self.runner.here("validate", score, run.records.shards)
+        reference, record, probability, log_odds = map(np.concatenate, zip(*parts, strict=True))
+        # Keep only the records that matter, numbered anew.
+        refused = truth.refused[held_out[truth.refused >> 32]]
+        owned = np.flatnonzero((truth.owner >= 0) & held_out[truth.owner])
+        kept = np.unique(np.concatenate([record, owned, refused & 0xFFFFFFFF]))
+        refused = refused >> 32 << 32 | np.searchsorted(kept, refused & 0xFFFFFFFF)
+        record = np.searchsorted(kept, record).astype(np.int32)
+        labels = truth.owner[kept], refused, np.array(truth.partial)
+        return Validation(self.fold, reference, record, probability, log_odds, *labels, key_recall)
+
+
+def _labelled(candidates: Candidates, truth: Truth, shard: Shard) -> tuple[Candidates, NDArray[np.int8]]:
+    labels = truth.label(candidates.pairs.reference, candidates.pairs.record + shard.first)
+    return candidates.take(labels >= 0), labels[labels >= 0]
+
+
+def _pruner_examples(run: Run, truth: Truth, used: NDArray[np.bool_], shard: Shard) -> Examples:
+    blocked = run.survivors("block", shard)
+    blocked, labels = _labelled(blocked.take(used[blocked.pairs.reference]), truth, shard)
+    return Examples.of(pruner_features(run.references.meet(run.normalized(shard)), *blocked), labels == 1)
+
+
+def _matcher_examples(run: Run, truth: Truth, used: NDArray[np.bool_], shard: Shard) -> Examples:
+    pruned = Candidates.among_rivals(run.scored("prune", shard)).capped(run.cutoffs("prune"), LEAST_PROBABILITY)
+    pruned, labels = _labelled(pruned.take(used[pruned.pairs.reference]), truth, shard)
+    batch, weight = run.normalized(shard), np.ones(len(labels), np.float32)
+    if np.count_nonzero(truth.owner >= 0) > 100_000:
+        sure = (labels == 1) & (pruned.pairs.score > SURE) | (labels == 0) & (pruned.pairs.score < 1 - SURE)
+        drawn = batch.fingerprints()[pruned.pairs.record] % np.uint64(SURE_ONE_IN) == 0
+        weight[sure] = SURE_ONE_IN * drawn[sure]
+    pruned, labels, weight = pruned.take(weight > 0), labels[weight > 0], weight[weight > 0]
+    return Examples.of(run.features(run.references.meet(batch), batch, pruned), labels == 1, weight)
+
+
+def _held_out_pairs(run: Run, held_out: NDArray[np.bool_], shard: Shard) -> tuple[Ints, Ints, Floats, Floats]:
+    """All pairs of the records that have a held-out candidate."""
+    pruned, involved = Candidates.among_rivals(run.scored("prune", shard)), np.zeros(shard.size, np.bool_)
+    involved[pruned.pairs.record[held_out[pruned.pairs.reference]]] = True
+    pruned, batch = pruned.take(involved[pruned.pairs.record]), run.normalized(shard)
+    matched = steps.match(pruned.pairs, run.features(run.references.meet(batch), batch, pruned), run.model.matcher)
+    probability = np.where(pruned.within_cap(run.cutoffs("prune")), pruned.pairs.score, np.float32(-1))
+    return matched.reference, matched.record + np.int32(shard.first), probability, matched.log_odds

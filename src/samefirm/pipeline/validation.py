@@ -1,0 +1,95 @@
+"""The held-out pairs that a model keeps, and choosing its cut-off, calibration and threshold on them.
+
+The held-out references are two folds: one is tuned on, and the other gives the figures. Their pairs come with every
+rival pair of the same records. Only row numbers and scores are kept, no names.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samefirm.errors import SamefirmError
+from samefirm.evaluation import LinkFigures, ThresholdCurve, Truth, recall_of, score_links, threshold_curve
+from samefirm.kernels import Flags, Floats, Ints
+from samefirm.model import Model
+from samefirm.pipeline.steps import calibrated, contest
+
+FILE = "validation.npz"
+FIT, TUNE, CHECK = range(3)
+LOWEST_THRESHOLD = 0.5  # A pair that is more likely wrong than right is never a match.
+
+
+class Point(NamedTuple):
+    """What a model does to the check fold."""
+
+    model: Model
+    figures: LinkFigures
+    candidate_recall: float
+    candidates_per_reference: float
+    left_empty: float  # the share of references without a match
+    curve: ThresholdCurve
+
+
+class Validation(NamedTuple):
+    fold: NDArray[np.int8]  # of each reference
+    reference: Ints
+    record: Ints
+    probability: Floats  # the pruner's, or -1 for a pair that is beyond its reference's cap
+    log_odds: Floats  # the matcher's
+    owner: Ints  # the rest is a Truth
+    refused: NDArray[np.int64]
+    partial: Flags
+    key_recall: Floats  # by key type: alone, and what is lost without it
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.owner, self.refused, bool(self.partial), len(self.fold))
+
+    def blocking_recall(self) -> float:
+        return recall_of(self.truth, self.reference, self.record, self.fold == CHECK)
+
+    def cutoff(self, recall: float) -> float:
+        """The pruner's cut-off that keeps this share of the true pairs that blocking reached."""
+        true = (self.owner[self.record] == self.reference) & (self.fold[self.reference] == TUNE)
+        ordered = np.sort(self.probability[true])
+        return max(0.0, float(ordered[int((1 - recall) * len(ordered))])) if recall < 1 else 0.0
+
+    def winners(self, cutoff: float) -> tuple[Ints, Ints, Floats]:
+        kept = self.probability >= cutoff
+        reference, record = self.reference[kept], self.record[kept]
+        log_odds, wins, _ = contest(reference, record, self.log_odds[kept])
+        return reference[wins], record[wins], log_odds[wins]
+
+    def tuned(self, model: Model, recall: float) -> Point:
+        truth, check, cutoff = self.truth, self.fold == CHECK, self.cutoff(recall)
+        reference, record, log_odds = self.winners(cutoff)
+        score = calibrated(log_odds, model)
+        threshold = max(LOWEST_THRESHOLD, threshold_curve(truth, reference, record, score, self.fold == TUNE).best())
+        kept, matches = self.probability >= cutoff, score >= threshold
+        return Point(
+            replace(model, pruning_recall=recall, pruning_cutoff=cutoff, threshold=threshold),
+            score_links(truth, reference[matches], record[matches], check),
+            recall_of(truth, self.reference[kept], self.record[kept], check),
+            np.count_nonzero(check[self.reference[kept]]) / np.count_nonzero(check),
+            1 - np.count_nonzero(check[np.unique(reference[matches])]) / np.count_nonzero(check),
+            threshold_curve(truth, reference, record, score, check),
+        )
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **self._asdict())
+
+
+def load_validation(folder: Path) -> Validation:
+    try:
+        with np.load(folder / FILE) as arrays:
+            return Validation(**arrays)
+    except FileNotFoundError:
+        raise SamefirmError(
+            f"{folder} has no {FILE}, so it cannot be tuned. `train` saves one when it has labels enough for a new model."
+        ) from None
+    except (ValueError, TypeError, EOFError, BadZipFile):
+        raise SamefirmError(f"{folder / FILE} is damaged. Copy it again, or train the model again.") from None
