@@ -1,0 +1,161 @@
+"""The index of keys, through which new rows find their few neighbours among many stored sightings."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from samefirm.blocking import lasting_keys
+from samefirm.config import Config
+from samefirm.kernels import code_version
+from samefirm.model import Model
+from samefirm.normalize import Field, Records, normalize
+from samefirm.resolve import ladder_keys
+from samefirm.store.database import AMONG, Database, column, many
+from samefirm.store.sightings import FIELDS, role_rows
+from samefirm.tables.text import hash_text
+
+Longs = NDArray[np.int64]
+
+# A key of more contents than this says little: the matcher's keys are then skipped, and the ladder's are sampled.
+MAX_BLOCK = 40
+# The contents fetched for each new row, by the weight of the keys that they share with it.
+NEAREST = 12
+_ROWS_AT_ONCE = 20_000
+_VETOED_BY = (Field.DOMAIN, Field.REGISTRATION, Field.REGION, Field.COUNTRY)
+
+
+class Keys(NamedTuple):
+    row: NDArray[np.int32]
+    key: Longs
+
+    @staticmethod
+    def of(row: NDArray[np.int32], key: Longs) -> "Keys":
+        return Keys(row, key >> 16)  # SQLite keeps 48 bits in 6 bytes, and a clash costs only a needless neighbour.
+
+
+class Keyed(NamedTuple):
+    """Some rows, normalised, and their keys."""
+
+    rows: pa.Table
+    records: Records
+    for_matcher: Keys
+    for_ladder: Keys
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The model and the settings that rows are resolved with."""
+
+    model: Model
+    config: Config
+
+    def normalize(self, rows: pa.Table) -> Records:
+        # Blank columns cost the normaliser a fixed time each, which is most of a lookup's.
+        filled = [role for role in FIELDS if role == "name" or pc.any(pc.not_equal(rows[role], "")).as_py()]
+        return normalize(rows.select(filled), self.model.spellings, self.config.rules.hosts)
+
+    def keyed(self, rows: pa.Table) -> Keyed:
+        records = self.normalize(rows)
+        for_ladder = ladder_keys(records, rows.select(["source", "id"]), self.config.rules)
+        return Keyed(rows, records, Keys.of(*lasting_keys(records)), Keys.of(*for_ladder))
+
+    @cached_property
+    def rules(self) -> str:
+        return json.dumps(asdict(self.config.rules), sort_keys=True)
+
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever a sighting's keys may."""
+        return sha256(repr((code_version(), self.rules, sorted(self.model.spellings.items()))).encode()).hexdigest()
+
+
+def is_current(db: Database, engine: Engine) -> bool:
+    return column(db, "SELECT value FROM meta WHERE name = 'keys'") == [engine.version]
+
+
+def rebuild(db: Database, engine: Engine) -> int:
+    """Normalise and index every sighting afresh. Gives their number."""
+    db.execute("DELETE FROM keys")
+    db.execute("DELETE FROM normalised")
+    sightings = column(db, "SELECT sighting FROM members WHERE active")
+    for start in range(0, len(sightings), step := 10 * _ROWS_AT_ONCE):
+        some = sightings[start : start + step]
+        add(db, some, engine.keyed(role_rows(db, some)))
+    db.execute("REPLACE INTO meta VALUES ('keys', ?), ('rules', ?)", (engine.version, engine.rules))
+    return len(sightings)
+
+
+def add(db: Database, sightings: Sequence[int], keyed: Keyed) -> None:
+    """Index sightings. Keys lead to contents, so that the copies of a row cost no keys of their own."""
+    records = keyed.records
+    contents = records.fingerprints().view(np.int64)
+    marks = hash_text(pc.binary_join_element_wise(*map(records.text, _VETOED_BY), "|")).view(np.int64) >> 32
+    terms = pc.binary_join_element_wise(*map(records.text, (Field.NAME, Field.ALIAS, Field.DOMAIN)), " ")
+    db.executemany(
+        "REPLACE INTO normalised VALUES (?, ?, ?, ?)",
+        zip(sightings, contents.tolist(), marks.tolist(), terms.to_pylist(), strict=True),
+    )
+    row, key = np.concatenate([keyed.for_matcher, keyed.for_ladder], axis=1)
+    order = np.argsort(key)  # In order, each page of the index is visited once.
+    for some in np.array_split(order, len(order) // _ROWS_AT_ONCE + 1):
+        pairs = zip(key[some].tolist(), contents[row[some]].tolist(), strict=True)
+        db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?)", pairs)
+
+
+def neighbours(db: Database, keyed: Keyed) -> list[int]:
+    """The stored sightings that share telling keys with these rows: one of each content at each site."""
+    if not column(db, "SELECT 1 FROM keys LIMIT 1"):
+        return []
+    contents = [_blocks(db, np.unique(keyed.for_ladder.key))[1]]
+    row, key = keyed.for_matcher
+    for batch in range(len(keyed.rows) // _ROWS_AT_ONCE + 1):
+        own = row // _ROWS_AT_ONCE == batch
+        contents.append(_nearest(db, Keys(row[own], key[own])))
+    query = f"""
+        SELECT min(sighting) FROM normalised CROSS JOIN members USING (sighting)
+        WHERE content {AMONG} AND active GROUP BY content, site"""
+    return column(db, query, many(np.unique(np.concatenate(contents)).tolist()))
+
+
+def with_company_mates(db: Database, sightings: Sequence[int]) -> set[int]:
+    """These sightings, all that differs at their sites, and as much of their companies as a veto can turn on."""
+    query = f"""
+        WITH given AS (SELECT company, site FROM members WHERE sighting {AMONG})
+        SELECT min(sighting) FROM members CROSS JOIN normalised USING (sighting)
+        WHERE company IN (SELECT company FROM given) AND active
+        GROUP BY company, CASE WHEN site IN (SELECT site FROM given) THEN content ELSE marks END"""
+    return {*sightings, *column(db, query, many(sightings))}
+
+
+def _blocks(db: Database, keys: Longs) -> tuple[Longs, Longs]:
+    """The number of each key's contents, and those contents. A block is cut off just past `MAX_BLOCK`."""
+    query = """
+        SELECT (SELECT group_concat(content) FROM (SELECT content FROM keys WHERE keys.key = wanted.value LIMIT ?))
+        FROM json_each(?) AS wanted"""
+    blocks = pc.split_pattern(pa.array(column(db, query, MAX_BLOCK + 1, many(keys.tolist())), pa.string()), ",")
+    return np.diff(blocks.offsets.to_numpy()).astype(np.int64), blocks.flatten().cast(pa.int64()).to_numpy()
+
+
+def _nearest(db: Database, keys: Keys) -> Longs:
+    distinct, block = np.unique(keys.key, return_inverse=True)
+    sizes, contents = _blocks(db, distinct)
+    contents, codes = np.unique(contents, return_inverse=True)
+    if not len(contents):
+        return contents
+    counts = np.where(sizes <= MAX_BLOCK, sizes, 0)[block]
+    at = np.repeat((sizes.cumsum() - sizes)[block] - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+    pairs, pair = np.unique(
+        np.repeat(keys.row, counts).astype(np.int64) * len(contents) + codes[at], return_inverse=True
+    )
+    weight = np.bincount(pair, np.repeat(1 / np.log2(2 + counts), counts))
+    row, code = np.divmod(pairs, len(contents))
+    best_first = np.lexsort((-weight, row))
+    return contents[code[best_first][np.arange(len(row)) - row.searchsorted(row) < NEAREST]]

@@ -1,0 +1,79 @@
+"""The append-only log. Every merge, doubt, decision and undo is an entry, and no entry is ever changed."""
+
+import getpass
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from samefirm.store.database import AMONG, Database, many
+
+# `same` is a person's merge. `inherit` ties a sighting of an undone run to the company that it leaves behind.
+JOINS = ("merge", "same", "inherit")
+AUTOMATIC = ("merge", "doubt", "inherit")
+
+
+class Entry(NamedTuple):
+    """A row of the log. `left` and `right` are sightings."""
+
+    action: str
+    left: int | None = None
+    right: int | None = None
+    same_site: bool = False
+    held: int | None = None
+    rule: str = ""
+    score: float | None = None
+    reason: str = ""
+    target: int | None = None
+    id: int = 0
+    cause: int | None = None
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        assert self.left is not None and self.right is not None
+        return self.left, self.right
+
+
+_COLUMNS = "action, left_sighting, right_sighting, same_site, held, rule, score, reason, target"
+_WRITTEN = Entry._fields.index("id")
+
+
+class Command:
+    """One thing that a person did: an entry of its own, and the entries that follow from it."""
+
+    def __init__(self, db: Database, who: str | None, entry: Entry) -> None:
+        self.db = db
+        self.who = who or _user()
+        self.time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        self._append([entry], cause=None)
+        self.id: int = db.execute("SELECT max(id) FROM log").fetchone()[0]
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        self._append(entries, self.id)
+
+    def cancel(self, entries: Iterable[Entry]) -> None:
+        self.add(Entry("undo", target=entry.id) for entry in entries)
+
+    def _append(self, entries: Iterable[Entry], cause: int | None) -> None:
+        self.db.executemany(
+            f"INSERT INTO log (cause, time, who, {_COLUMNS}) VALUES (?, ?, ?{', ?' * _WRITTEN})",
+            ((cause, self.time, self.who, *entry[:_WRITTEN]) for entry in entries),
+        )
+
+
+def entries(db: Database, where: str, *parameters: Any, undone_too: bool = False) -> list[Entry]:
+    """The entries that fit an SQL condition, oldest first."""
+    query = f"SELECT {_COLUMNS}, id, cause FROM {'log' if undone_too else 'live_log'} WHERE {where} ORDER BY +id"
+    return list(map(Entry._make, db.execute(query, parameters)))
+
+
+def touching(db: Database, sightings: Iterable[int]) -> list[Entry]:
+    """The entries in force that name any of these sightings."""
+    wanted = many(sightings)
+    return entries(db, f"left_sighting {AMONG} OR right_sighting {AMONG}", wanted, wanted)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a user id that has no name.
+        return "unknown"

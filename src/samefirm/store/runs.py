@@ -1,0 +1,117 @@
+"""Takes a file in as a run, and takes a run back out."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from samefirm.store.database import AMONG, Database, column, many
+from samefirm.store.index import Engine
+from samefirm.store.log import AUTOMATIC, Command, Entry, touching
+from samefirm.store.placing import place
+from samefirm.store.queue import pairs_left
+from samefirm.store.replay import Groups, company_of, ends_of, regroup
+from samefirm.store.sightings import Delivery
+from samefirm.store.wording import counted
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What an ingest did. `rows` is the sum of `new`, `restored` and `unchanged`."""
+
+    run: int
+    source: str
+    rows: int
+    new: int = 0  # rows that became sightings
+    restored: int = 0  # sightings of an undone run that came back
+    repeat: bool = False  # whether `run` is an earlier run of the same rows, and nothing was written
+    merged: dict[str, int] = field(default_factory=dict)  # how many of those sightings each rule put in a company
+    founded: int = 0  # how many began a listed company
+    quarantined: int = 0  # and how many wait for a decision
+    pairs_left: int = 0
+
+    @property
+    def unchanged(self) -> int:
+        return self.rows - self.new - self.restored
+
+    def __str__(self) -> str:
+        if self.repeat:
+            return f"Nothing added: run {self.run} brought these {counted(self.rows, 'row')} from {self.source}."
+        restored = f"{self.restored:,} brought back, " if self.restored else ""
+        outcomes = {f"joined a company by {rule}": count for rule, count in self.merged.items()}
+        outcomes |= {"began a company": self.founded, "in quarantine": self.quarantined}
+        return "\n".join(
+            [
+                f"Run {self.run}: {counted(self.rows, 'row')} from {self.source}. "
+                f"{counted(self.new, 'new sighting')}, {restored}{self.unchanged:,} already known.",
+                *(f"{count:>10,}  {outcome}" for outcome, count in outcomes.items() if count),
+                *[f"{counted(self.pairs_left, 'pair')} to review."] * bool(self.pairs_left),
+            ]
+        )
+
+
+def ingest(db: Database, who: str | None, engine: Engine, delivery: Delivery) -> Ingested:
+    source, rows = delivery.source, len(delivery.ids)
+    if earlier := delivery.earlier_run(db):
+        return Ingested(earlier, source.name, rows, repeat=True, pairs_left=pairs_left(db))
+    command = Command(db, who, Entry("ingest", reason=f"{source.reader.label} as {source.name}"))
+    run, new, restored = delivery.record(command)
+    command.cancel(heirlooms := [entry for entry in touching(db, restored) if entry.action == "inherit"])
+    regroup(db, {*restored, *ends_of(heirlooms)})
+    place(command, engine, sorted(restored) + new)
+    query = f"""
+        SELECT coalesce(rule, ''), count(*) FROM listed LEFT JOIN log ON log.id = entry
+        WHERE sighting {AMONG} GROUP BY 1 ORDER BY 2 DESC"""
+    merged = Counter(dict(db.execute(query, (many(restored + new),))))
+    quarantined = len(new) + len(restored) - merged.total()
+    founded = merged.pop("", 0)
+    return Ingested(
+        run, source.name, rows, len(new), len(restored), False, dict(merged), founded, quarantined, pairs_left(db)
+    )
+
+
+def withdraw(command: Command, run_entry: int, engine: Callable[[], Engine]) -> int:
+    """Take out the sightings that only an undone run held, and resolve again what leant on them. Gives their number."""
+    db = command.db
+    query = """
+        SELECT sighting, EXISTS (SELECT 1 FROM appearances JOIN live_runs ON id = run WHERE sighting = own.sighting)
+        FROM appearances AS own WHERE run = (SELECT id FROM runs WHERE entry = ?)"""
+    stays = dict(db.execute(query, (run_entry,)))
+    gone = {sighting for sighting, held_by_another in stays.items() if not held_by_another}
+    db.execute(f"UPDATE members SET active = 0 WHERE sighting {AMONG}", (many(gone),))
+    query = f"SELECT sighting, active FROM members WHERE company {AMONG} ORDER BY company, rank"
+    active = dict(db.execute(query, (many(set(company_of(db, gone).values())),)))
+    entries = touching(db, active)
+    lost = [e for e in entries if e.action == "inherit" or (e.action in AUTOMATIC and not gone.isdisjoint(e.ends))]
+    command.add(_heirs(db, active, entries))
+    command.cancel(lost)
+    regroup(db, active)
+    # What the run merely found, and did not bring, is as it was before the run.
+    loose = {
+        end
+        for entry in lost
+        for end in entry.ends
+        if entry.action != "inherit" and end not in gone and (entry.cause != run_entry or end in stays)
+    }
+    if loose:
+        place(command, engine(), sorted(loose))
+    return len(gone)
+
+
+def _heirs(db: Database, active: dict[int, bool], entries: Collection[Entry]) -> list[Entry]:
+    """Tie each withdrawn sighting that gave a company its id, or that a person judged, to one that it was merged with.
+
+    `active` holds the sightings of whole companies, in order of rank.
+    """
+    company, groups = company_of(db, active), Groups()
+    for entry in entries:
+        if entry.action in ("merge", "inherit") and company.get(entry.ends[0]) == company.get(entry.ends[1]):
+            groups.join(*entry.ends)
+    heirs = {groups.find(sighting): sighting for sighting in reversed(active) if active[sighting]}
+    rank = {sighting: position for position, sighting in enumerate(active)}
+    needed = {*company.values(), *ends_of(entry for entry in entries if entry.action not in AUTOMATIC)}
+    ties = []
+    for sighting in active:
+        if sighting in needed and not active[sighting] and (heir := heirs.get(groups.find(sighting))):
+            survivor, joining = sorted((sighting, heir), key=rank.__getitem__)
+            ties.append(Entry("inherit", joining, survivor, reason="keeps the id and the decisions of an undone row"))
+    return ties
