@@ -4,7 +4,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
-from samefirm.evaluation import cluster_curve, reachable_recall, score_clusters
+from samefirm.evaluation import cluster_curve, reachable, score_clusters, strays
 
 ROWS = 40
 
@@ -45,11 +45,16 @@ def test_blocking_recall_and_curve_follow_chains_of_pairs(seed):
     random = np.random.default_rng(seed)
     true, pairs, score = random.integers(-1, 4, ROWS), random.integers(0, ROWS, (60, 2)), random.random(60)
 
-    reachable = plain_components((a, b) for a, b in pairs if true[a] == true[b])
-    assert reachable_recall(true, *pairs.T) == pytest.approx(plain_scores(true, reachable)["pair_recall"])
+    within_reach = plain_components((a, b) for a, b in pairs if true[a] == true[b])
+    assert score_clusters(true, reachable(true, *pairs.T)) == score_clusters(true, np.array(within_reach))
 
     curve = cluster_curve(true, *pairs.T, score)
     for step in (0, 24, 40, 48):
         expected = plain_scores(true, plain_components(pairs[score >= curve.threshold[step]]))
         assert curve.precision[step] == pytest.approx(expected["bcubed_precision"])
         assert curve.recall[step] == pytest.approx(expected["bcubed_recall"])
+
+
+def test_each_minority_in_a_group_is_paired_with_the_majority():
+    majority, minority = strays(np.array([0, 0, 0, 0, 1, 1]), np.array([4, 5, 5, 6, 4, 4]))
+    assert (majority.tolist(), minority.tolist()) == ([1, 1], [0, 3])

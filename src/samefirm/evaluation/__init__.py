@@ -1,6 +1,6 @@
 """Scores for links and clusters. Everything here works on row numbers, in NumPy."""
 
-from samefirm.evaluation.clusters import ClusterCurve, ClusterFigures, cluster_curve, reachable_recall, score_clusters
+from samefirm.evaluation.clusters import ClusterCurve, ClusterFigures, cluster_curve, reachable, score_clusters, strays
 from samefirm.evaluation.links import LinkFigures, ThresholdCurve, recall_of, score_links, tally, threshold_curve
 from samefirm.evaluation.truth import Truth, pair_codes
 
@@ -12,10 +12,11 @@ __all__ = [
     "Truth",
     "cluster_curve",
     "pair_codes",
-    "reachable_recall",
+    "reachable",
     "recall_of",
     "score_clusters",
     "score_links",
+    "strays",
     "tally",
     "threshold_curve",
 ]

@@ -65,10 +65,21 @@ def score_clusters(true: Rows, found: Rows) -> ClusterFigures:
     )
 
 
-def reachable_recall(true: Rows, left: Rows, right: Rows) -> float:
-    """The pairwise recall that a faultless judge of these candidates would reach: a-b and b-c also find a-c."""
-    right_pair = (true[left] == true[right]) & (true[left] >= 0)
-    return score_clusters(true, _merge(np.arange(len(true)), left[right_pair], right[right_pair])).pair_recall
+def reachable(true: Rows, left: Rows, right: Rows) -> Rows:
+    """The clusters that a faultless judge of these candidates would find: a-b and b-c also find a-c."""
+    is_true = (true[left] == true[right]) & (true[left] >= 0)
+    return _merge(np.arange(len(true)), left[is_true], right[is_true])
+
+
+def strays(group: Rows, kind: Rows) -> tuple[Rows, Rows]:
+    """A pair of rows for each minority in a group: one of the group's commonest kind, and one of the minority.
+
+    With clusters as groups and entities as kinds, these are the wrong merges. The other way round, the missed ones.
+    """
+    _, first, size = np.unique(pair_codes(group, kind), return_index=True, return_counts=True)
+    first = first[np.lexsort((-size, group[first]))]
+    leads = np.diff(group[first], prepend=-1) != 0
+    return first[leads][np.cumsum(leads) - 1][~leads], first[~leads]
 
 
 def cluster_curve(true: Rows, left: Rows, right: Rows, score: NDArray[np.floating]) -> ClusterCurve:

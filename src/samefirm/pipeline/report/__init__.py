@@ -1,6 +1,6 @@
 """The run report: describe it as a list of sections, and `write_report` makes one self-contained page of them."""
 
-from samefirm.pipeline.report.page import write_report
+from samefirm.pipeline.report.page import write_evaluation, write_report
 from samefirm.pipeline.report.plots import plot_curves
 from samefirm.pipeline.report.sections import (
     Bars,
@@ -31,5 +31,6 @@ __all__ = [
     "plot_curves",
     "stage_times",
     "threshold_curves",
+    "write_evaluation",
     "write_report",
 ]

@@ -35,13 +35,25 @@ PAGE = """<!doctype html>
 </main>
 </html>
 """
+RUN_STARTS = "<!-- the run -->"
 LONGEST_FIELD = 200
 
 
 def write_report(path: Path, title: str, sections: Iterable[Section]) -> None:
-    """Write the page. The caller stages `path`, as for any other result."""
+    """Write a run's page. The caller stages `path`, as for any other result."""
+    _write(path, title, RUN_STARTS + "\n".join(map(_card, sections)))
+
+
+def write_evaluation(path: Path, title: str, sections: Iterable[Section], run_report: Path) -> None:
+    """Write these sections above the run's own, which are taken from its page. An earlier evaluation is dropped."""
+    earlier = run_report.read_text(encoding="utf-8", errors="replace") if run_report.is_file() else ""
+    of_run = earlier.partition(RUN_STARTS)[2].rpartition("\n</main>")[0]
+    _write(path, title, "\n".join(map(_card, sections)) + RUN_STARTS + of_run)
+
+
+def _write(path: Path, title: str, cards: str) -> None:
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    page = PAGE.format(title=escape(title), style=style, version=__version__, sections="\n".join(map(_card, sections)))
+    page = PAGE.format(title=escape(title), style=style, version=__version__, sections=cards)
     path.write_text(page, encoding="utf-8", errors="replace")
 
 

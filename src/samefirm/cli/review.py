@@ -1,0 +1,20 @@
+"""`samefirm review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from samefirm.cli.options import EncodingOption, settings
+
+
+def review(
+    target: Annotated[Path, Argument(metavar="DIR|STORE", help="The results of `link` or `dedupe`, or a store.")],
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port to use. Default: any free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    encoding: EncodingOption = None,
+) -> None:
+    """Answer the doubtful pairs on a local page."""
+    from samefirm.review import serve
+
+    print(serve(target, port, browser, settings(None, None, encoding, None)))

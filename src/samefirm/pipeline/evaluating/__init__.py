@@ -1,0 +1,1 @@
+"""Scores a finished run against labels, and finds its errors."""

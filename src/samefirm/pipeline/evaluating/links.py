@@ -1,0 +1,165 @@
+"""Scores a run of `link`: overall, by country, and by the stage that lost each true pair."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from samefirm.blocking import Pairs
+from samefirm.errors import SamefirmError
+from samefirm.evaluation import ThresholdCurve, Truth, pair_codes, tally, threshold_curve
+from samefirm.evaluation.truth import Mask, Rows
+from samefirm.pipeline.evaluating.presenting import aligned, examples, side_by_side, spread
+from samefirm.pipeline.report import Bars, Figures, Section, Table, threshold_curves
+from samefirm.pipeline.report.sections import Value
+from samefirm.pipeline.runs import Run
+
+HEADINGS = {
+    "references": "references",
+    "macro_f05": "macro F0.5",
+    "precision": "precision",
+    "recall": "recall",
+    "left_empty": "rightly empty",
+    "blocking_recall": "after blocking",
+    "pruning_recall": "after pruning",
+}
+LEGEND = (
+    '"Rightly empty" is the share of references without a true record that got none. '
+    '"After blocking" and "after pruning" are the recall that was still possible.'
+)
+CAUSES = ("lost in blocking", "lost in pruning", "went to another reference", "left for review", "scored too low")
+MOST_COUNTRIES, MOST_FEATURES = 20, 15
+
+
+@dataclass
+class LinkEvaluation:
+    """`str()` gives the summary. What the run did not reach is left out of the figures, or is None."""
+
+    figures: dict[str, float]
+    by_country: dict[str, dict[str, float]]  # largest first
+    partial: bool
+    threshold: float
+    importance: dict[str, float] = field(repr=False)
+    report: Path
+    missed_by_cause: dict[str, int] = field(default_factory=dict)
+    curve: ThresholdCurve | None = field(default=None, repr=False)
+    false_matches: pa.Table | None = field(default=None, repr=False)
+    missed_matches: pa.Table | None = field(default=None, repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        more = {"partial": self.partial, "missed_by_cause": self.missed_by_cause, "by_country": self.by_country}
+        return self.figures | more
+
+    def _table(self) -> Table:
+        names = [name for name in HEADINGS if name in self.figures]
+        countries = list(self.by_country.items())[:MOST_COUNTRIES] if len(self.by_country) > 1 else []
+        rows: list[list[Value]] = [
+            [group, *map(figures.__getitem__, names)] for group, figures in [("all", self.figures), *countries]
+        ]
+        return Table("Against the labels, by country", ["", *map(HEADINGS.__getitem__, names)], rows, note=LEGEND)
+
+    def _scope(self) -> str:
+        judged = "only labelled pairs are judged" if self.partial else "every other pair counts as false"
+        return f"{self.figures['true_pairs']:,} true pairs; {judged}"
+
+    def __str__(self) -> str:
+        table = self._table()
+        lines = [*aligned([table.header, *table.rows]), "", f"Labels   {self._scope()}"]
+        if self.false_matches is not None:
+            predicted, correct = self.figures["predicted"], self.figures["correct"]
+            causes = (f"{count:,} {cause}" for cause, count in self.missed_by_cause.items() if count)
+            lines.append(f"False    {predicted - correct:,} of {predicted:,} matches")
+            lines.append(f"Missed   {', '.join(causes) or 'none'}")
+        return "\n".join([*lines, f"Report   {self.report}"])
+
+    def sections(self) -> list[Section]:
+        headline = {HEADINGS[name]: self.figures[name] for name in list(HEADINGS)[1:4] if name in self.figures}
+        figures = Figures("Against the labels", headline, note=f"{self._scope()}.")
+        sections: list[Section] = [figures, self._table()] if headline else [self._table()]
+        if self.curve is not None:
+            importance = dict(list(self.importance.items())[:MOST_FEATURES])
+            sections += [threshold_curves(self.curve, self.threshold), Bars("Feature importance", importance, "{:.1%}")]
+        if self.false_matches is not None and self.missed_matches is not None:
+            sections.append(Bars("Where true pairs were lost", self.missed_by_cause))
+            sections.append(examples("Examples of false matches", self.false_matches, ("reference", "record")))
+            sections.append(examples("Examples of missed matches", self.missed_matches, ("reference", "record")))
+        return sections
+
+
+def evaluate_links(run: Run, truth: Truth, report: Path) -> LinkEvaluation:
+    blocked = _true_only(truth, run.pairs("block"))
+    if blocked is None:
+        raise SamefirmError(f"The run in {report.parent} stopped before blocking. Run it again with a later --until.")
+    scored, links = run.pairs("match"), run.links()
+    pruned = _true_only(truth, scored or run.pairs("prune"))  # The matcher scores exactly what pruning passed on.
+    stages = {"blocking_recall": blocked, "pruning_recall": pruned}
+    ceilings = {name: tally(truth, *pairs[:2]) for name, pairs in stages.items() if pairs}
+    linked = tally(truth, *links[:2]) if links else None
+
+    def figures(among: Mask | None) -> dict[str, float]:
+        reached = {name: counts.figures(among) for name, counts in ceilings.items()}
+        sizes = {name: getattr(reached["blocking_recall"], name) for name in ("references", "true_pairs")}
+        return (asdict(linked.figures(among)) if linked else sizes) | {name: at.recall for name, at in reached.items()}
+
+    countries = run.countries().dictionary_encode()
+    codes = countries.indices.to_numpy()
+    sizes = np.bincount(codes[truth.judged()])
+    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+    by_country = {countries.dictionary[code].as_py() or "unknown": figures(codes == code) for code in largest_first}
+    result = LinkEvaluation(
+        figures(None), by_country, truth.partial, run.model.threshold, run.model.importance(), report
+    )
+    if scored:
+        result.curve = threshold_curve(truth, *scored.take(np.flatnonzero(scored.score > scored.standing().rival)))
+    if links and pruned:
+        result.false_matches = _false_matches(run, truth, links)
+        result.missed_matches, result.missed_by_cause = _missed(run, truth, blocked, pruned, links)
+    return result
+
+
+def _true_only(truth: Truth, pairs: Pairs | None) -> Pairs | None:
+    return pairs and pairs.take(np.flatnonzero(truth.label(*pairs[:2]) == 1))
+
+
+def _false_matches(run: Run, truth: Truth, links: Pairs) -> pa.Table:
+    false = np.flatnonzero(truth.label(*links[:2]) == 0)
+    wrong = links.take(false[spread(len(false))])
+    otherwise = "labelled different" if truth.partial else "belongs to no reference"
+    cause = pa.array([otherwise, "belongs to another reference"]).take((truth.owner[wrong.record] >= 0).view(np.int8))
+    return _errors(run, wrong, cause)
+
+
+def _missed(run: Run, truth: Truth, blocked: Pairs, pruned: Pairs, links: Pairs) -> tuple[pa.Table, dict[str, int]]:
+    reference, record = truth.pairs()
+    linked_to = np.full(len(truth.owner), -1, np.int32)
+    linked_to[links.record] = links.reference
+    missed = linked_to[record] != reference
+    reference, record = reference[missed], record[missed]
+    score = _scores_in(pruned, reference, record)
+    was_blocked = ~np.isnan(_scores_in(blocked, reference, record))
+    tests = [~was_blocked, np.isnan(score), linked_to[record] >= 0, score >= run.model.review_threshold]
+    cause = np.select(tests, list(range(len(tests))), len(tests))
+    some = spread(len(cause))
+    table = _errors(run, Pairs(reference, record, score).take(some), pa.array(CAUSES).take(cause[some]))
+    return table, dict(zip(CAUSES, np.bincount(cause, minlength=len(CAUSES)).tolist(), strict=True))
+
+
+def _scores_in(pairs: Pairs, reference: Rows, record: Rows) -> np.ndarray:
+    """The score that each of these pairs has in `pairs`, or NaN."""
+    near = pairs.take(np.flatnonzero(np.isin(pairs.record, record, kind="table")))
+    _, asked, held = np.intersect1d(pair_codes(reference, record), pair_codes(*near[:2]), True, return_indices=True)
+    scores = np.full(len(record), np.nan, np.float32)
+    scores[asked] = near.score[held]
+    return scores
+
+
+def _errors(run: Run, pairs: Pairs, cause: pa.Array) -> pa.Table:
+    """The pairs with both sides' fields, highest score first."""
+    source = pa.array(run.records.names).take(run.records.source_codes()[pairs.record])
+    records = run.records.rows(pairs.record).add_column(0, "source", source)
+    sides = {"reference": run.reference.rows(pairs.reference), "record": records}
+    score = pa.array(pairs.score, mask=np.isnan(pairs.score))
+    return side_by_side(sides, cause=cause, score=score).sort_by([("score", "descending")])

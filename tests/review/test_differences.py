@@ -1,0 +1,21 @@
+import pytest
+
+from samefirm.review.differences import marked
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "expected"),
+    [
+        ("ACME, Inc.", "inc acme", "ACME, Inc."),
+        ("Alder Dental", "Alder Legal", "Alder [Dental]"),
+        ("Tarnwick Ltd", "TARNWIK LTD", "[Tarnwi]{c}[k] Ltd"),
+        ("145 Mill Lane", "146 Mill Lane", "[14]{5} Mill Lane"),
+        ("145 Mill Lane", "", "145 Mill Lane"),
+        ("", "145 Mill Lane", ""),
+        ("शर्मा ट्रेडर्स", "शर्मा", "शर्मा [ट्रेडर्स]"),
+        ("İzmir Tekstil", "Izmir Tekstil", "[İzmir] Tekstil"),
+    ],
+)
+def test_words_and_letters_that_differ_are_marked(text, other, expected):
+    patterns = {"": "{}", "word": "[{}]", "letter": "{{{}}}"}
+    assert "".join(patterns[mark].format(piece) for piece, mark in marked(text, other)) == expected
