@@ -47,6 +47,7 @@ class _Origin:
 def apply(db: Database, who: str | None, answers: Sequence[Answer]) -> Decided:
     judged, unfit = _find(db, answers)
     apart = {frozenset(judgement[:2]) for judgement in judged if not judgement.same}
+    files = ", ".join(dict.fromkeys(one.reader.label for one in answers))
     command, done, known = None, {True: 0, False: 0}, 0
     # `different` goes first and is never lifted by its own file, since a wrong merge costs more than a missed one.
     for judgement in sorted(judged, key=lambda judgement: judgement.same):
@@ -56,9 +57,8 @@ def apply(db: Database, who: str | None, answers: Sequence[Answer]) -> Decided:
         if len(set(company_of(db, entry.ends).values())) == 1 if judgement.same else frozenset(entry.ends) in banned:
             known += 1
         elif judgement.same and banned & apart:
-            unfit.append(f"{judged[judgement]}: same contradicts an answer of different on these two companies.")
+            unfit.append(f"{judged[judgement].place}: same contradicts an answer of different on these two companies.")
         else:
-            files = ", ".join(dict.fromkeys(answer.file for answer in answers))
             command = command or Command(db, who, Entry("decisions", reason=files))
             command.add([entry])
             command.cancel(bans if judgement.same else ())
@@ -67,7 +67,7 @@ def apply(db: Database, who: str | None, answers: Sequence[Answer]) -> Decided:
     return Decided(command.id if command else None, done[True], done[False], known, unfit, pairs_left(db))
 
 
-def _find(db: Database, answers: Sequence[Answer]) -> tuple[dict[Judgement, str], list[str]]:
+def _find(db: Database, answers: Sequence[Answer]) -> tuple[dict[Judgement, Answer], list[str]]:
     """Each answer's two sightings: those that the store asked about, or else the latest with its ids."""
     asked = sorted(ends_of(entries(db, "action = 'doubt'")))
     asked_rows = role_rows(db, asked)
@@ -92,7 +92,7 @@ def _find(db: Database, answers: Sequence[Answer]) -> tuple[dict[Judgement, str]
             parts.append((_Origin(source, ["id"] * (source in with_ids)), rows.slice(start, size := len(list(run)))))
             start += size
         found = find_judgements(own, parts)  # type: ignore[arg-type]
-        for (left, right, same), place in zip(found.judgements, found.places, strict=True):
-            judged[Judgement(sightings[left], sightings[right], same)] = place
+        for (left, right, same), one in zip(found.judgements, found.answers, strict=True):
+            judged[Judgement(sightings[left], sightings[right], same)] = one
         unfit += found.unfit
     return judged, unfit

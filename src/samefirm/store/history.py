@@ -78,4 +78,4 @@ def read_log(db: Database, company: int | None = None, run: int | None = None, l
         WHERE {where} ORDER BY log.id DESC LIMIT ?"""
     rows = db.execute(query, (*parameters, -1 if limit is None else limit)).fetchall()
     (total,) = column(db, f"SELECT count(*) FROM log WHERE {where}", *parameters)
-    return Log([LogEntry(*row[:9], bool(row[9]), *row[10:]) for row in reversed(rows)], total - len(rows))
+    return Log([LogEntry(*(*row[:9], bool(row[9]), *row[10:])) for row in reversed(rows)], total - len(rows))

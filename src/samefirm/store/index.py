@@ -74,7 +74,8 @@ class Engine:
     @cached_property
     def version(self) -> str:
         """Changes whenever a sighting's keys may."""
-        return sha256(repr((code_version(), self.rules, sorted(self.model.spellings.items()))).encode()).hexdigest()
+        code = code_version(), code_version("resolve")
+        return sha256(repr((code, self.rules, sorted(self.model.spellings.items()))).encode()).hexdigest()
 
 
 def is_current(db: Database, engine: Engine) -> bool:

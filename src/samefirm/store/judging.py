@@ -46,7 +46,10 @@ def answer(db: Database, one: int, other: int, same: bool) -> Entry:
     company = company_of(db, (one, other))
     held = column(db, f"SELECT held FROM queue WHERE held {AMONG}", many(company.values()))
     right, left = sorted((one, other), key=lambda sighting: (company[sighting] in held, company[sighting]))
-    return Entry("same" if same else "different", left, right, rule=Rule.DECISION.label, score=float(same))
+    ends = many((one, other))
+    doubts = entries(db, f"action = 'doubt' AND left_sighting {AMONG} AND right_sighting {AMONG}", ends, ends)
+    same_site = same and any(doubt.same_site for doubt in doubts)
+    return Entry("same" if same else "different", left, right, same_site, rule=Rule.DECISION.label, score=float(same))
 
 
 def bans_against(db: Database, judgement: Entry) -> list[Entry]:

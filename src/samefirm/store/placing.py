@@ -7,7 +7,11 @@ import pyarrow as pa
 
 from samefirm.config.rules import Rules
 from samefirm.normalize import Records
+from samefirm.pipeline.within import score_listed
 from samefirm.resolve import Judgement, Known, Merges, Resolution, Rule, resolve
+from samefirm.resolve.fields import Fields
+from samefirm.resolve.ladder import review_limit
+from samefirm.resolve.locations import Locations
 from samefirm.store import index
 from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.index import Engine, Keyed
@@ -18,16 +22,16 @@ from samefirm.store.sightings import latest, role_rows
 _LABELS = [rule.label for rule in Rule]
 
 
-def place(command: Command, engine: Engine, sightings: Sequence[int]) -> list[Entry]:
+def place(command: Command, engine: Engine, sightings: Sequence[int]) -> None:
     """Resolve stored sightings onto the companies, index them, and log the outcome."""
     if not sightings:
-        return []
+        return
     keyed = engine.keyed(role_rows(command.db, sightings))
     found = propose(command.db, engine, sightings, keyed)
-    command.add(found)
+    command.add(entry for entry in found if entry.action == "merge")
+    command.add(_with_sites(command.db, engine, [entry for entry in found if entry.action == "doubt"]))
     index.add(command.db, sightings, keyed)
     regroup(command.db, ends_of(found))
-    return found
 
 
 def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> list[Entry]:
@@ -53,6 +57,17 @@ def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> l
     standing = set(company.values()).difference(new)
     held = set(column(db, f"SELECT held FROM queue WHERE held {AMONG}", many(standing)))
     return _as_entries(resolution, sightings, company, standing, held)
+
+
+def _with_sites(db: Database, engine: Engine, doubts: list[Entry]) -> list[Entry]:
+    """Mark the doubts where an answer of `same` also makes one site, so that answering needs no model."""
+    if not doubts:
+        return []
+    records = engine.normalize(role_rows(db, (end for doubt in doubts for end in doubt.ends)))
+    left = np.arange(0, len(records), 2, dtype=np.int32)
+    likely = score_listed(records, engine.model, left, left + 1).score >= review_limit(engine.model)
+    one_site = likely & Locations(Fields(records)).together(left, left + 1)
+    return [doubt._replace(same_site=same) for doubt, same in zip(doubts, one_site.tolist(), strict=True)]
 
 
 def _named_in(db: Database, rules: Rules) -> list[int]:
@@ -102,8 +117,7 @@ def _as_entries(
         if groups.join(younger, older) or same_site:
             found.append(Entry("merge", joining, kept, same_site, None, _LABELS[rule], round(score, 4)))
     standing = set(map(groups.find, standing))
-    doubts = resolution.doubts
-    for *rows, score, reason in zip(*(part.tolist() for part in doubts), strict=True):
+    for *rows, score, reason in zip(*(part.tolist() for part in resolution.doubts), strict=True):
         roots = [(groups.find(company[sightings[row]]), sightings[row]) for row in rows]
         (_, earlier), (later_company, later) = sorted(roots, key=lambda end: (end[0] not in standing, end))
         # A company that was listed before stays listed, even if one of its new rows raises a doubt.

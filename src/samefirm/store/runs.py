@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from samefirm.store.database import AMONG, Database, column, many
+from samefirm.store.database import AMONG, Database, many
 from samefirm.store.index import Engine
 from samefirm.store.log import AUTOMATIC, Command, Entry, touching
 from samefirm.store.placing import place

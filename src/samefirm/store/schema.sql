@@ -8,7 +8,7 @@ CREATE TABLE log (
     action TEXT NOT NULL,  -- ingest, decisions, merge, same, different, doubt, inherit, undo
     left_sighting INTEGER,  -- when two companies join, the left one's id gives way
     right_sighting INTEGER,
-    same_site INTEGER NOT NULL,
+    same_site INTEGER NOT NULL,  -- whether a merge, or the answer same to a doubt, also joins the two sites
     held INTEGER,  -- the company that a doubt quarantines
     rule TEXT NOT NULL,
     score REAL,

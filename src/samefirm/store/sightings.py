@@ -57,7 +57,7 @@ class Delivery:
         names, columns = zip(*cells, *((f"\0{role}", self.fields[role]) for role in sorted(self.fields)), strict=True)
         copies: Counter[bytes] = Counter()
         digests = []
-        for values in zip(*(column.to_pylist() for column in columns), strict=True):
+        for values in zip(*(own.to_pylist() for own in columns), strict=True):
             filled = {name: value for name, value in zip(names, values, strict=True) if value}
             content = _digest(_to_json([self.source.name, filled]).encode())
             # Equal rows of one file are each kept.
@@ -93,7 +93,7 @@ class Delivery:
         (first,) = column(db, "SELECT coalesce(max(id), 0) + 1 FROM sightings")
         values = [self.fields[role].to_pylist() if role in self.fields else repeat("") for role in _STORED]
         headers = self.cells.column_names
-        cells = zip(*(column.to_pylist() for column in self.cells.columns), strict=True)
+        cells = zip(*(own.to_pylist() for own in self.cells.columns), strict=True)
         raw = (_to_json(dict(zip(headers, row, strict=True))) for row in cells)
         db.executemany(
             f"INSERT INTO sightings (source, run, time, source_id, digest, raw, {', '.join(_STORED)}) "
