@@ -48,7 +48,7 @@ class Blocking:
     """How many candidates the search for shared keys may return."""
 
     max_block: Annotated[int, Between(1, 100_000)] = 200
-    per_record: Annotated[int, Between(1, 100)] = 8
+    per_record: Annotated[int, Between(1, 100)] = 16
     per_reference: Annotated[int, Between(1, 10_000)] = 30
 
 

@@ -1,16 +1,17 @@
 """What the pruner and the matcher know about a pair."""
 
-from samefirm.features.added_words import AddedWords, WordCounts, count_added_words
+from samefirm.features.added_words import AddedWords, ChangeCounts, count_changes
 from samefirm.features.names import name_rarity
 from samefirm.features.reasons import describe_reasons, reason_codes
-from samefirm.features.sets import Features, Twins, matcher_features, pruner_features
+from samefirm.features.sets import Context, Features, Twins, matcher_features, pruner_features
 
 __all__ = [
     "AddedWords",
+    "Context",
     "Features",
     "Twins",
-    "WordCounts",
-    "count_added_words",
+    "ChangeCounts",
+    "count_changes",
     "describe_reasons",
     "matcher_features",
     "name_rarity",

@@ -2,37 +2,38 @@
 
 from samefirm.features.alignment import align, all_of, common_end, common_letters, common_start, found_in, weigh
 from samefirm.features.overlap import agreement
-from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, row_type
+from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, AGAINST, EITHER, FOR
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, row
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, address_of, words_of
 
-ROW = row_type(
-    "address_words",
-    "address_shared_weight",
-    "address_shared_rarest",
-    "address_misspelt",
-    "street_reference_covered",
-    "street_record_covered",
-    "street_missing_rarest",
-    "street_added_rarest",
-    "street_conflict",
-    "place_agreement",
-    "place_added_rarest",
-    "house_number",
-    "numbers_shared_digits",
-    "numbers_missing",
-    "numbers_added",
-    "number_digits_lost",
-    "number_digit_changed",
-    "number_length",
-    "number_shift",
-    "number_distance",
-    "unit",
-    "region",
-    "postcode",
-    "country",
-)
+FEATURES = {
+    "address_words": EITHER,
+    "address_shared_weight": FOR,
+    "address_shared_rarest": FOR,
+    "address_misspelt": EITHER,
+    "street_reference_covered": EITHER,
+    "street_record_covered": EITHER,
+    "street_missing_rarest": AGAINST,
+    "street_added_rarest": AGAINST,
+    "street_conflict": AGAINST,
+    "place_agreement": FOR,
+    "place_added_rarest": AGAINST,
+    "house_number": FOR,
+    "numbers_shared_digits": FOR,
+    "numbers_missing": EITHER,
+    "numbers_added": EITHER,
+    "number_digits_lost": EITHER,
+    "number_digit_changed": EITHER,
+    "number_position": EITHER,
+    "number_length": EITHER,
+    "number_shift": EITHER,
+    "number_distance": EITHER,
+    "unit": FOR,
+    "region": FOR,
+    "postcode": FOR,
+    "country": FOR,
+}
 NOT_GIVEN = -1.0
 
 
@@ -95,6 +96,7 @@ def _numbers(sides: Sides, reference: int, record: int, out: Row) -> None:
         for other in range(len(theirs)):
             if missing >> at & added >> other & 1:
                 _relate_numbers(sides, ours[at], theirs[other], out)
+                out.number_position = at + 1 if at + 1 < len(ours) else -at
 
 
 @inner

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.kernels import Ints, count_bits, extend_hash, inner, position, row
+from samefirm.kernels import Ints, count_bits, inner, position, row
 from samefirm.normalize.lexicon import Sides
 
 NEAR = 0.6  # the least likeness of two spellings of one word
+MOSTLY = 0.7
+LONGEST = 60  # letters of a word that are compared, so that a bit mask can mark them
 Bytes = NDArray[np.uint8]
 
 
@@ -54,8 +56,10 @@ def align(sides: Sides, left: Ints, right: Ints) -> Alignment:
     left_equal, right_equal = found_in(left, right), found_in(right, left)
     left_near, right_near, least, left_word, right_word = 0, 0, 1.0, -1, -1
     if left_equal != all_of(left) and right_equal != all_of(right):
-        left_equal, right_equal = _unglue(sides, left, right, left_equal, right_equal)
-        right_equal, left_equal = _unglue(sides, right, left, right_equal, left_equal)
+        glued, used, least = _unglue(sides, left, right, left_equal, right_equal)
+        left_equal, right_equal = left_equal | glued, right_equal | used
+        glued, used, share = _unglue(sides, right, left, right_equal, left_equal)
+        left_equal, right_equal, least = left_equal | used, right_equal | glued, min(least, share)
         for at in range(len(left)):
             if left_equal >> at & 1:
                 continue
@@ -73,25 +77,31 @@ def align(sides: Sides, left: Ints, right: Ints) -> Alignment:
 
 
 @inner
-def _unglue(sides: Sides, wholes: Ints, pieces: Ints, wholes_done: int, pieces_done: int) -> tuple[int, int]:
-    """Mark each word that is several consecutive words of the other list."""
+def _unglue(sides: Sides, wholes: Ints, pieces: Ints, wholes_done: int, pieces_done: int) -> tuple[int, int, float]:
+    """Find the words that are mostly made of several words of the other list, in any order.
+
+    Returns them, their pieces, and the least share of a word that its pieces cover.
+    """
+    glued, used, least = 0, 0, 1.0
     for at in range(len(wholes)):
-        if wholes_done >> at & 1:
+        word, letters = sides.lexicon[wholes[at]], row(sides.text, wholes[at])[:LONGEST]
+        if wholes_done >> at & 1 or word.length < 3:
             continue
-        whole = sides.lexicon[wholes[at]]
-        for first in range(len(pieces) - 1):
-            state, length, last = sides.lexicon[pieces[first]].hash, sides.lexicon[pieces[first]].length, first
-            if sides.lexicon[pieces[first]].letters & ~whole.letters:
-                continue
-            while length < whole.length and last + 1 < len(pieces):
-                last += 1
-                state, length = (
-                    extend_hash(state, row(sides.text, pieces[last])),
-                    length + sides.lexicon[pieces[last]].length,
-                )
-            if state == whole.hash:
-                wholes_done, pieces_done = wholes_done | 1 << at, pieces_done | (2 << last) - (1 << first)
-    return wholes_done, pieces_done
+        covered, found, cursor = 0, 0, 0
+        for other in range(len(pieces)):
+            if (pieces_done | used) >> other & 1 == 0 and sides.lexicon[pieces[other]].letters & ~word.letters == 0:
+                piece = row(sides.text, pieces[other])
+                span = (1 << min(len(piece), LONGEST)) - 1
+                # A letter or two would be found anywhere, so they must follow the piece before them.
+                first, last = (0, len(letters) - len(piece)) if len(piece) > 2 else (cursor, cursor)
+                for start in range(first, last + 1):
+                    if covered >> start & span == 0 and common_start(piece, letters[start:]) == len(piece):
+                        covered, found, cursor = covered | span << start, found | 1 << other, start + len(piece)
+                        break
+        share = count_bits(covered) / len(letters)
+        if count_bits(found) > 1 and share >= MOSTLY:
+            glued, used, least = glued | 1 << at, used | found, min(least, share)
+    return glued, used, least
 
 
 @inner
@@ -114,8 +124,8 @@ def likeness(sides: Sides, left: int, right: int) -> float:
 
 @inner
 def common_letters(ours: Bytes, theirs: Bytes) -> int:
-    """The length of the longest common subsequence, bit-parallel (Allison and Dix 1986), within 60 letters."""
-    length = min(len(ours), 60)
+    """The length of the longest common subsequence, bit-parallel (Allison and Dix 1986)."""
+    length = min(len(ours), LONGEST)
     unmatched = (1 << length) - 1
     for letter in theirs:
         equal = 0

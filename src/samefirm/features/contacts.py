@@ -2,12 +2,19 @@
 
 from samefirm.features.alignment import common_end, common_letters, common_start
 from samefirm.features.overlap import agreement
-from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, row_type
+from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, AGAINST, EITHER, FOR
 from samefirm.kernels import Ints, inner, kernel, position, row
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, words_of
 
-ROW = row_type("phone", "phone_shared_by", "domain", "domain_shared_by", "email", "registration")
+FEATURES = {
+    "phone": FOR,
+    "phone_shared_by": AGAINST,
+    "domain": FOR,
+    "domain_shared_by": AGAINST,
+    "email": FOR,
+    "registration": FOR,
+}
 LOCAL_DIGITS = 7
 EXTENSION_DIGITS = 4
 DOT, COLON = ord("."), ord(":")

@@ -2,45 +2,44 @@
 
 import numpy as np
 
-from samefirm.features.added_words import AddedWords
+from samefirm.features.added_words import NO_CHANGE, AddedWords, legal_change
 from samefirm.features.alignment import Alignment, align, all_of, common_end, common_start, found_in, weigh
-from samefirm.features.rows import Row, Rows, look_ahead, row_type
-from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, position, row
+from samefirm.features.rows import Row, Rows, look_ahead, AGAINST, EITHER, FOR
+from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, row
 from samefirm.normalize.lexicon import RARITY_RANGE, Sides, prior_lexicon
 from samefirm.normalize.phrases import find
 from samefirm.normalize.records import Field, Records, address_of, words_of
 
-ROW = row_type(
-    "reference_alias_used",
-    "record_alias_used",
-    "name_in_other_script",
-    "name_words",
-    "name_shared_weight",
-    "name_shared_rarest",
-    "name_equal_share",
-    "name_reference_covered",
-    "name_record_covered",
-    "name_missing_words",
-    "name_missing_rarest",
-    "name_added_words",
-    "name_added_rarest",
-    "name_first_words_kept",
-    "name_added_position",
-    "name_extra_is_place",
-    "name_is_initials",
-    "name_numerals",
-    "spelling_likeness",
-    "spelling_length",
-    "spelling_same_start",
-    "spelling_same_end",
-    "spelling_is_known_word",
-    "added_word_is_known",
-    "added_word_moves",
-    "added_word_lift",
-    "legal_form",
-    "legal_form_moves",
-)
-UNKNOWN_LIFT = -20.0
+FEATURES = {
+    "reference_alias_used": EITHER,
+    "record_alias_used": EITHER,
+    "name_in_other_script": EITHER,
+    "name_words": EITHER,
+    "name_shared_weight": FOR,
+    "name_shared_rarest": FOR,
+    "name_equal_share": FOR,
+    "name_reference_covered": FOR,
+    "name_record_covered": FOR,
+    "name_missing_words": EITHER,
+    "name_missing_rarest": AGAINST,
+    "name_added_words": EITHER,
+    "name_added_rarest": AGAINST,
+    "name_first_words_kept": EITHER,
+    "name_added_position": EITHER,
+    "name_extra_is_place": FOR,
+    "name_is_initials": FOR,
+    "name_numerals": AGAINST,
+    "spelling_likeness": FOR,
+    "spelling_length": EITHER,
+    "spelling_same_start": EITHER,
+    "spelling_same_end": EITHER,
+    "spelling_is_known_word": AGAINST,
+    "added_word_is_known": EITHER,
+    "added_word_moves": AGAINST,
+    "added_word_lift": EITHER,
+    "legal_form": EITHER,
+    "legal_form_moves": AGAINST,
+}
 
 
 def name_rarity(records: Records) -> Floats:
@@ -132,16 +131,15 @@ def _spelling(sides: Sides, aligned: Alignment, out: Row) -> None:
 @inner
 def _added_words(sides: Sides, theirs: Ints, extra: int, added: AddedWords, out: Row) -> None:
     """Of the added words, the one that speaks most for another business decides."""
-    out.added_word_moves, out.added_word_lift = -1, -UNKNOWN_LIFT
+    out.added_word_moves, out.added_word_lift = NO_CHANGE, -NO_CHANGE
     for at in range(len(theirs)):
         if extra >> at & 1:
             word = sides.lexicon[theirs[at]]
             out.added_word_is_known += word.in_names > 0
-            found, lift = find(added.words, word.hash), UNKNOWN_LIFT
+            found, moves, lift = find(added.changes, word.hash), 0.0, NO_CHANGE
             if found >= 0:  # The lift says how much more often it is added than it stands in a name.
-                out.added_word_moves = max(out.added_word_moves, added.moves[found])
-                lift = added.rate[found] + word.name_weight * RARITY_RANGE
-            out.added_word_lift = min(out.added_word_lift, lift)
+                moves, lift = added.moves[found], added.rate[found] + word.name_weight * RARITY_RANGE
+            out.added_word_moves, out.added_word_lift = max(out.added_word_moves, moves), min(out.added_word_lift, lift)
 
 
 @inner
@@ -179,8 +177,7 @@ def _legal_forms(sides: Sides, ours: Ints, theirs: Ints, added: AddedWords, out:
         out.legal_form = 2 + (len(theirs) == 0) if lost else 4 + (len(ours) > 0)
     else:
         out.legal_form = len(ours) > 0
-    out.legal_form_moves = -1
-    for word in theirs:
-        found = find(added.words, sides.lexicon[word].hash) if position(ours, word) < 0 else -1
-        if found >= 0:
-            out.legal_form_moves = max(out.legal_form_moves, added.moves[found])
+    out.legal_form_moves = NO_CHANGE
+    if lost or gained:
+        found = find(added.changes, legal_change(sides, ours, theirs))
+        out.legal_form_moves = added.moves[found] if found >= 0 else 0

@@ -3,25 +3,25 @@
 import numpy as np
 
 from samefirm.features.alignment import all_of, found_in, weigh
-from samefirm.features.rows import DIFFERENT, SAME, Rows, look_ahead, row_type
+from samefirm.features.rows import DIFFERENT, SAME, Rows, look_ahead, AGAINST, EITHER, FOR
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, address_of, words_of
 
-ROW = row_type(
-    "overlap_name",
-    "overlap_name_missing",
-    "overlap_name_added",
-    "overlap_name_unknown",
-    "overlap_name_start",
-    "overlap_address",
-    "overlap_address_missing",
-    "overlap_address_added",
-    "overlap_numbers",
-    "overlap_legal",
-    "overlap_region",
-    "overlap_contacts",
-)
+FEATURES = {
+    "overlap_name": FOR,
+    "overlap_name_missing": AGAINST,
+    "overlap_name_added": AGAINST,
+    "overlap_name_unknown": EITHER,
+    "overlap_name_start": FOR,
+    "overlap_address": FOR,
+    "overlap_address_missing": AGAINST,
+    "overlap_address_added": AGAINST,
+    "overlap_numbers": FOR,
+    "overlap_legal": EITHER,
+    "overlap_region": FOR,
+    "overlap_contacts": FOR,
+}
 
 
 @kernel

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.kernels import Ints, Ragged, inner, prefetch
@@ -14,9 +13,9 @@ Row = Any
 # What a field that both sides may have says. 0 is no evidence, and that is what a missing value gives.
 SAME, DIFFERENT = 1.0, -1.0
 
-
-def row_type(*names: str) -> np.dtype[Any]:
-    return np.dtype([(name, np.float32) for name in names])
+# Which way a higher value of a feature may speak. Trees that are free to go both ways on a rarity learn single words
+# by their exact weight, and those weights are different in any other list.
+FOR, AGAINST, EITHER = 1, -1, 0
 
 
 @inner

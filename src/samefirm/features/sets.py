@@ -1,19 +1,30 @@
 """Puts together the pruner's features and the matcher's."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from samefirm.blocking.caps import Pairs, Standing
-from samefirm.features import addresses, contacts, names, overlap, strings
+from samefirm.features import addresses, claims, contacts, names, overlap, strings
 from samefirm.features.added_words import AddedWords
+from samefirm.features.rows import AGAINST, FOR
 from samefirm.kernels import Floats, Hashes, Ragged, kernel, mix
 from samefirm.normalize.lexicon import Lexicon, References, Sides
 from samefirm.normalize.phrases import find_sorted
 from samefirm.normalize.records import Field, words_of
 
 Features = dict[str, Floats]
+
+DIRECTIONS = {
+    **overlap.FEATURES,
+    **names.FEATURES,
+    **addresses.FEATURES,
+    **contacts.FEATURES,
+    **dict.fromkeys(["block_score", "pruner_probability", *strings.NAME_SCORERS], FOR),
+    **dict.fromkeys(["references_with_name", "references_with_record_name", "references_with_address"], AGAINST),
+}
 
 EARTH_KILOMETRES = 6371
 NO_DISTANCE = -1.0
@@ -51,10 +62,10 @@ def _sign(words: Ragged, lexicon: Lexicon, signatures: Hashes) -> None:
                 signatures[int(field != Field.NAME), record] += mix(lexicon[word].hash)
 
 
-def _columns(compare: Callable[..., None], row: np.dtype[Any], sides: Sides, pairs: Pairs, *more: Any) -> Features:
-    rows = np.zeros(len(pairs.record), row)
-    compare(sides, pairs.reference, pairs.record, *more, rows)
-    return {name: rows[name] for name in row.names or ()}
+def _columns(group: ModuleType, sides: Sides, pairs: Pairs, *more: Any) -> Features:
+    rows = np.zeros(len(pairs.record), [(name, np.float32) for name in group.FEATURES])
+    group.compare(sides, pairs.reference, pairs.record, *more, rows)
+    return {name: rows[name] for name in group.FEATURES}
 
 
 def _chunks(count: int, size: int) -> Iterator[slice]:
@@ -72,22 +83,31 @@ def pruner_features(sides: Sides, pairs: Pairs, standing: Standing) -> Iterator[
             "block_rank": standing.rank[chunk],
             "block_rival": np.where(alone, -1, standing.rival[chunk] / score),
             "block_rivals_total": np.where(alone, -1, standing.others[chunk] / score),
-            **_columns(overlap.compare, overlap.ROW, sides, pairs.take(chunk), *weights),
+            **_columns(overlap, sides, pairs.take(chunk), *weights),
         }
 
 
-def matcher_features(
-    sides: Sides, pairs: Pairs, standing: Standing, twins: Twins, added: AddedWords, points: tuple[Floats, Floats]
-) -> Iterator[Features]:
+class Context(NamedTuple):
+    """What the matcher knows beyond the two records' words."""
+
+    twins: Twins
+    points: tuple[Floats, Floats]  # the coordinates of the references, and of the records
+    added: AddedWords = AddedWords.learn()
+    claimed: claims.Tally | None = None
+
+
+def matcher_features(sides: Sides, pairs: Pairs, standing: Standing, context: Context) -> Iterator[Features]:
     """The features of the pairs that the pruner scored, a chunk at a time."""
     name_weight, address_weight = sides.lexicon["name_weight"].copy(), sides.lexicon["address_weight"].copy()
+    twins, points, added, claimed = context
     record_twins = twins.of_record_name(sides, len(points[1]))
     for chunk in _chunks(len(pairs.score), 16384):
         some = pairs.take(chunk)
         features = {
-            **_columns(names.compare, names.ROW, sides, some, name_weight, added),
-            **_columns(addresses.compare, addresses.ROW, sides, some, address_weight),
-            **_columns(contacts.compare, contacts.ROW, sides, some),
+            **_columns(names, sides, some, name_weight, added),
+            **_columns(addresses, sides, some, address_weight),
+            **_columns(contacts, sides, some),
+            **claims.compare(sides, some, standing.rival[chunk], claimed),
             "distance": _kilometres(points, some),
             "references_with_name": twins.of_name[some.reference],
             "references_with_record_name": record_twins(some),

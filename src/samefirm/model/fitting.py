@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.errors import SamefirmError
+from samefirm.features.rows import EITHER
+from samefirm.features.sets import DIRECTIONS
 from samefirm.kernels import Floats
 from samefirm.model.forest import LEAVES, Forest
 
@@ -34,6 +36,9 @@ class Examples(NamedTuple):
 
     def take(self, rows: NDArray[Any]) -> "Examples":
         return Examples(self.features, self.values[rows], self.same[rows], self.weight[rows])
+
+    def only(self, features: list[str]) -> "Examples":
+        return self._replace(features=features, values=as_matrix(self.columns(), features))
 
     def columns(self) -> dict[str, Floats]:
         return dict(zip(self.features, self.values.T, strict=True))
@@ -71,6 +76,7 @@ def fit_forest(
         "min_data_in_leaf": 40,
         "lambda_l2": 5.0,
         "max_bin": 63,
+        "monotone_constraints": [DIRECTIONS.get(name, EITHER) for name in examples.features],
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,

@@ -40,7 +40,7 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     parts, examples = zip(
         *runner.here("examples", lambda shard: _examples(run, truth, shard), run.records.shards), strict=True
     )
-    pairs, every = Pairs.concat(parts), Examples.concat(examples)
+    pairs, every = Pairs.concat(parts), Examples.concat(examples).only(run.model.matcher.features)
     labels, model = truth.label(pairs.reference, pairs.record), run.model
     before = model.matcher.log_odds(every.columns())
     shipped = _figures(truth, pairs, before, model)
@@ -72,7 +72,7 @@ def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
     labels = truth.label(pruned.pairs.reference, pruned.pairs.record + shard.first)
     involved[pruned.pairs.record[labels >= 0]] = True
     pruned, labels = pruned.take(involved[pruned.pairs.record]), labels[involved[pruned.pairs.record]]
-    examples = Examples.of(run.features(run.references.meet(batch), batch, pruned), labels == 1)
+    examples = Examples.of(run.features(shard, batch, pruned), labels == 1)
     return pruned.pairs._replace(record=pruned.pairs.record + np.int32(shard.first)), examples
 
 

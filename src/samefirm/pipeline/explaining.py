@@ -54,7 +54,7 @@ def explain_pair(run: Run, reference: int, record: int) -> Explanation:
             Pairs.concat([pruned.pairs, steps.prune(sides, Candidates.alone(pair), run.model.pruner)])
         )
     pruned = pruned.take(pruned.pairs.reference == reference)
-    features = next(run.features(sides, batch, pruned))
+    features = next(run.features(shard, batch, pruned))
     keys = shared_keys(sides, (run.references.records.coordinates, batch.coordinates), reference, own)
     lost_at, verdict = _verdict(run, shard, reference, own, bool(keys), float(pruned.pairs.score[0]))
     return Explanation(

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from samefirm.blocking import Index, Pairs, build_index, reference_cutoffs
 from samefirm.config import Blocking
 from samefirm.errors import SamefirmError
-from samefirm.features import AddedWords, Features, Twins, WordCounts, matcher_features
+from samefirm.features import AddedWords, Context, Features, Twins, claims, ChangeCounts, matcher_features
 from samefirm.kernels import Floats, code_version
 from samefirm.model import Model, load_model, save_model
 from samefirm.normalize import Records, places
@@ -117,12 +117,18 @@ class Run:
     @property
     def added_words(self) -> AddedWords:
         def learn() -> AddedWords:
-            paths = (self.path("prune", shard, "words") for shard in self.records.shards)
-            return AddedWords.learn([WordCounts(*load_arrays(path)) for path in paths])
+            paths = (self.path("prune", shard, "changes") for shard in self.records.shards)
+            return AddedWords.learn([ChangeCounts(*load_arrays(path)) for path in paths])
 
         return _hold(
             "added words", self.folder("prune"), lambda: AddedWords(*saved(self.folder("prune") / "added.npy", learn))
         )
+
+    def _claimed(self, part: Part) -> claims.Tally:
+        paths = [self.path("prune", shard, "claims") for shard in self.records.shards if shard.part == part]
+        shards = (claims.Claims(*load_arrays(path)) for path in paths)
+        with _holding:
+            return saved(paths[0].with_name("claimed.npy"), lambda: [claims.tally(shards, len(self.reference))])[0]
 
     def cutoffs(self, stage: str) -> Floats:
         """For each reference, the score that keeps it within the stage's cap."""
@@ -148,9 +154,10 @@ class Run:
         least = self.model.pruning_cutoff if stage == "prune" else 0.0
         return Candidates.among_rivals(self.scored(stage, shard)).capped(self.cutoffs(stage), least)
 
-    def features(self, sides: Sides, batch: Records, pruned: Candidates) -> Iterator[Features]:
+    def features(self, shard: Shard, batch: Records, pruned: Candidates) -> Iterator[Features]:
         points = self.references.records.coordinates, batch.coordinates
-        return matcher_features(sides, *pruned, self.twins, self.added_words, points)
+        context = Context(self.twins, points, self.added_words, self._claimed(shard.part))
+        return matcher_features(self.references.meet(batch), *pruned, context)
 
     def matched(self, shard: Shard) -> Matched:
         return Matched(*load_arrays(self.path("match", shard)))

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from samefirm.blocking import search
 from samefirm.config import Config
-from samefirm.features import count_added_words
+from samefirm.features import count_changes
+from samefirm.features.claims import claims_of
 from samefirm.kernels import announce_compiling
 from samefirm.model import Model
 from samefirm.normalize import normalize
@@ -38,13 +39,15 @@ def prune_shard(run: Run, shard: Shard) -> None:
     """Saves every pair's probability, so that another cut-off does not redo this."""
     sides, blocked = run.references.meet(run.normalized(shard)), run.survivors("block", shard)
     best = blocked.pairs.take(blocked.pairs.score > blocked.standing.rival)
-    save_arrays(run.path("prune", shard, "words"), count_added_words(sides, best))
-    save_arrays(run.path("prune", shard), steps.prune(sides, blocked, run.model.pruner))
+    pruned = steps.prune(sides, blocked, run.model.pruner)
+    save_arrays(run.path("prune", shard, "changes"), count_changes(sides, best))
+    save_arrays(run.path("prune", shard, "claims"), claims_of(sides, pruned, pruned.standing().rival)[1])
+    save_arrays(run.path("prune", shard), pruned)
 
 
 def match_shard(run: Run, shard: Shard) -> None:
     batch, pruned = run.normalized(shard), run.survivors("prune", shard)
-    features = run.features(run.references.meet(batch), batch, pruned)
+    features = run.features(shard, batch, pruned)
     save_arrays(run.path("match", shard), steps.match(pruned.pairs, features, run.model.matcher))
 
 
@@ -68,7 +71,7 @@ class Runner:
         settings = (
             config.blocking,
             config.pruning.per_reference,
-            tuple(getattr(config.rules, "shared_hosts", ())),
+            config.rules.hosts,
             config.threads,
         )
         return Run(work, Side(work, parts[:1]), Side(work, parts[1:]), model, *settings)

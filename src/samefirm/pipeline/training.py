@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from samefirm.blocking import Key, search
 from samefirm.evaluation import Truth
 from samefirm.features import pruner_features
+from samefirm.features.added_words import blur
 from samefirm.kernels import Floats, Ints
 from samefirm.model import Forest
 from samefirm.model.fitting import Examples, fit_calibration, fit_forest
@@ -34,6 +35,7 @@ MATCHER_TREES, MATCHER_RECORDS = 400, 5_000_000
 LEAST_PROBABILITY = 1e-4  # of a pair that the matcher learns from
 # The pruner is sure of most pairs, and they teach little. Only one in this many is used, with that weight.
 SURE, SURE_ONE_IN = 0.99, 8
+PLENTY = 100_000  # true pairs, below which all are used
 KEY_SAMPLE = 4000
 
 
@@ -151,12 +153,14 @@ def _matcher_examples(run: Run, truth: Truth, used: NDArray[np.bool_], shard: Sh
     pruned = Candidates.among_rivals(run.scored("prune", shard)).capped(run.cutoffs("prune"), LEAST_PROBABILITY)
     pruned, labels = _labelled(pruned.take(used[pruned.pairs.reference]), truth, shard)
     batch, weight = run.normalized(shard), np.ones(len(labels), np.float32)
-    if np.count_nonzero(truth.owner >= 0) > 100_000:
+    seeds = batch.fingerprints()[pruned.pairs.record]
+    if np.count_nonzero(truth.owner >= 0) > PLENTY:
         sure = (labels == 1) & (pruned.pairs.score > SURE) | (labels == 0) & (pruned.pairs.score < 1 - SURE)
-        drawn = batch.fingerprints()[pruned.pairs.record] % np.uint64(SURE_ONE_IN) == 0
-        weight[sure] = SURE_ONE_IN * drawn[sure]
-    pruned, labels, weight = pruned.take(weight > 0), labels[weight > 0], weight[weight > 0]
-    return Examples.of(run.features(run.references.meet(batch), batch, pruned), labels == 1, weight)
+        weight[sure] = SURE_ONE_IN * (seeds[sure] % np.uint64(SURE_ONE_IN) == 0)
+    kept = np.flatnonzero(weight)
+    examples = Examples.of(run.features(shard, batch, pruned.take(kept)), labels[kept] == 1, weight[kept])
+    blur(examples.columns(), seeds[kept])
+    return examples
 
 
 def _held_out_pairs(run: Run, held_out: NDArray[np.bool_], shard: Shard) -> tuple[Ints, Ints, Floats, Floats]:
@@ -164,6 +168,6 @@ def _held_out_pairs(run: Run, held_out: NDArray[np.bool_], shard: Shard) -> tupl
     pruned, involved = Candidates.among_rivals(run.scored("prune", shard)), np.zeros(shard.size, np.bool_)
     involved[pruned.pairs.record[held_out[pruned.pairs.reference]]] = True
     pruned, batch = pruned.take(involved[pruned.pairs.record]), run.normalized(shard)
-    matched = steps.match(pruned.pairs, run.features(run.references.meet(batch), batch, pruned), run.model.matcher)
+    matched = steps.match(pruned.pairs, run.features(shard, batch, pruned), run.model.matcher)
     probability = np.where(pruned.within_cap(run.cutoffs("prune")), pruned.pairs.score, np.float32(-1))
     return matched.reference, matched.record + np.int32(shard.first), probability, matched.log_odds

@@ -7,7 +7,7 @@ import numpy as np
 
 from samefirm.blocking import Pairs, build_index, search
 from samefirm.config import Config
-from samefirm.features import AddedWords, Features, Twins, matcher_features
+from samefirm.features import Context, Features, Twins, matcher_features
 from samefirm.kernels import Floats, Ints
 from samefirm.model import Model
 from samefirm.normalize import Records
@@ -64,7 +64,7 @@ class OneList:
 
     def features(self, pruned: Pairs) -> Iterator[Features]:
         points = self.references.records.coordinates
-        return matcher_features(self.sides, *Candidates.alone(pruned), self.twins, AddedWords.learn(), (points, points))
+        return matcher_features(self.sides, *Candidates.alone(pruned), Context(self.twins, (points, points)))
 
     def score(self, blocked: Candidates, model: Model, least: float) -> Matched:
         pruned = steps.prune(self.sides, blocked, model.pruner)
