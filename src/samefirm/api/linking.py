@@ -9,8 +9,8 @@ import pyarrow as pa
 from samefirm.config import Config, load_config
 from samefirm.errors import SamefirmError
 from samefirm.model import Model, load_model
-from samefirm.pipeline.assigning import Judged
 from samefirm.pipeline.explaining import Explanation, explain_pair
+from samefirm.pipeline.labelling import judged_of
 from samefirm.pipeline.linking import Output, publish_links, run_stages
 from samefirm.pipeline.results import RESULT_FILES
 from samefirm.pipeline.runs import RUN_FILE, STAGES, open_run, release
@@ -18,6 +18,7 @@ from samefirm.pipeline.stages import running
 from samefirm.pipeline.summary import LinkResult
 from samefirm.pipeline.work import clear_outdated
 from samefirm.tables import Input, OutputFolder, Source, open_sources
+from samefirm.tables.decisions import read_decisions
 
 Lists = Input | Sequence[Input] | Mapping[str, Input]
 
@@ -42,7 +43,7 @@ def link(
     *,
     model: Path | str | Model | None = None,
     until: str = "assign",
-    decisions: Input | None = None,
+    decisions: Input | Sequence[Input] | None = None,
     one_per_source: bool = False,
     parquet: bool = False,
     wide: bool = False,
@@ -57,14 +58,15 @@ def link(
         raise SamefirmError(f"There is no stage {until}. The stages are {', '.join(STAGES)}.")
     config, model = load_config(config, **settings), load_model(model)
     sources = open_lists(reference, records, config)
+    answers = read_decisions(decisions, config)
     with OutputFolder(out, sources) as folder, running(config) as runner:
-        folder.retire(RESULT_FILES)
+        folder.retire(name for name in RESULT_FILES if not (answers and name == "review.csv"))  # It may hold them.
         (folder.work / RUN_FILE).unlink(missing_ok=True)
         run = runner.read(sources, folder.work, model)
         clear_outdated(run.work, run.current_folders())
         sizes = {part.name: sum(part.sizes) for part in run.records.parts}
         result = LinkResult(str(out), len(run.reference), sizes, seconds=runner.progress.seconds)
-        judged = Judged.nothing()
+        judged, result.notes = judged_of(answers, run)
         run_stages(runner, run, until, result)
         if until == "assign":
             challenge = all(source.challenge_layout for source in sources)

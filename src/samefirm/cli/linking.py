@@ -31,7 +31,7 @@ def link(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     model: Annotated[Path | None, Option(metavar="DIR", help="A model from `train`. Default: the shipped one.")] = None,
     until: Annotated[str, Option(metavar="STAGE", help="Stop after normalize, block, prune or match.")] = "assign",
-    decisions: Annotated[Path | None, Option(metavar="FILE", help="Obey the answers in this review file.")] = None,
+    decisions: Annotated[list[Path] | None, Option(metavar="FILE", help="Obey these answers. May be repeated.")] = None,
     one_per_source: Annotated[
         bool, Option("--one-per-source", help="Give a reference at most one record of each list.")
     ] = False,

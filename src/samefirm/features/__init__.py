@@ -7,10 +7,10 @@ from samefirm.features.sets import Context, Features, Twins, matcher_features, p
 
 __all__ = [
     "AddedWords",
+    "ChangeCounts",
     "Context",
     "Features",
     "Twins",
-    "ChangeCounts",
     "count_changes",
     "describe_reasons",
     "matcher_features",

@@ -75,7 +75,9 @@ def legal_change(sides: Sides, ours: Ints, theirs: Ints) -> np.uint64:
 
 
 @kernel
-def _find_changes(sides: Sides, references: Ints, records: Ints, weights: Floats, changes: Hashes, moved: Flags) -> None:
+def _find_changes(
+    sides: Sides, references: Ints, records: Ints, weights: Floats, changes: Hashes, moved: Flags
+) -> None:
     """Only a pair with a single change counts, so that the number's move is put down to the right one."""
     left, right = sides.references, sides.records
     for at in range(len(references)):

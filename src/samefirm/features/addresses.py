@@ -2,7 +2,7 @@
 
 from samefirm.features.alignment import align, all_of, common_end, common_letters, common_start, found_in, weigh
 from samefirm.features.overlap import agreement
-from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, AGAINST, EITHER, FOR
+from samefirm.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, look_ahead
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, row
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, address_of, words_of

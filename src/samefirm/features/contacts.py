@@ -2,7 +2,7 @@
 
 from samefirm.features.alignment import common_end, common_letters, common_start
 from samefirm.features.overlap import agreement
-from samefirm.features.rows import DIFFERENT, SAME, Row, Rows, look_ahead, AGAINST, EITHER, FOR
+from samefirm.features.rows import AGAINST, DIFFERENT, FOR, SAME, Row, Rows, look_ahead
 from samefirm.kernels import Ints, inner, kernel, position, row
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, words_of

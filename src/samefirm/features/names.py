@@ -4,7 +4,7 @@ import numpy as np
 
 from samefirm.features.added_words import NO_CHANGE, AddedWords, legal_change
 from samefirm.features.alignment import Alignment, align, all_of, common_end, common_start, found_in, weigh
-from samefirm.features.rows import Row, Rows, look_ahead, AGAINST, EITHER, FOR
+from samefirm.features.rows import AGAINST, EITHER, FOR, Row, Rows, look_ahead
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, row
 from samefirm.normalize.lexicon import RARITY_RANGE, Sides, prior_lexicon
 from samefirm.normalize.phrases import find

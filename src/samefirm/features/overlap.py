@@ -3,7 +3,7 @@
 import numpy as np
 
 from samefirm.features.alignment import all_of, found_in, weigh
-from samefirm.features.rows import DIFFERENT, SAME, Rows, look_ahead, AGAINST, EITHER, FOR
+from samefirm.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Rows, look_ahead
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel
 from samefirm.normalize.lexicon import Sides
 from samefirm.normalize.records import Field, address_of, words_of

@@ -28,7 +28,9 @@ def compare(sides: Sides, pairs: Pairs, known: Mapping[str, Floats]) -> dict[str
     """`known` holds the word-by-word features. Where they find nothing amiss, no scorer is needed."""
     ours, theirs = pairs.reference * FIELDS, pairs.record * FIELDS
     names = ours + known["reference_alias_used"].astype(np.int32), theirs + known["record_alias_used"].astype(np.int32)
-    names_differ = (known["name_equal_share"] < 0.9999) | (known["name_added_words"] > 0) | (known["spelling_likeness"] < 1)
+    names_differ = (
+        (known["name_equal_share"] < 0.9999) | (known["name_added_words"] > 0) | (known["spelling_likeness"] < 1)
+    )
     streets = ours + Field.STREET.value, theirs + Field.STREET.value
     return {
         **_score(sides, *names, names_differ, NAME_SCORERS),

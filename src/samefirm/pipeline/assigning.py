@@ -22,10 +22,6 @@ class Judged(NamedTuple):
     record: Ints
     same: Flags
 
-    @staticmethod
-    def nothing() -> "Judged":
-        return Judged(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.bool_))
-
     def within(self, first: int, count: int) -> "Judged":
         """Those of one shard, with its records numbered from 0."""
         own = (self.record >= first) & (self.record < first + count)

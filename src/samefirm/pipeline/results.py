@@ -57,7 +57,7 @@ class Results:
 
     def write_links(self, ending: str, wide: bool) -> None:
         reference_ids, run = self._reference_ids, self.run
-        headers = run.records.rows(np.empty(0, np.int32), originals=True).column_names
+        headers = run.records.original_rows(np.empty(0, np.int32)).column_names
 
         def table(shard: Shard) -> pa.Table:
             links = self._of(shard)
@@ -70,7 +70,7 @@ class Results:
                 "reason": in_words(links.reason),
             }
             if wide:
-                ours = run.reference.rows(links.reference, originals=True)
+                ours = run.reference.original_rows(links.reference)
                 theirs = run.records.originals(shard).take(links.record)
                 columns |= {f"reference: {name}": ours[name] for name in ours.column_names}
                 blank = pa.repeat("", len(theirs))

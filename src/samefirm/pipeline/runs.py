@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from samefirm.blocking import Index, Pairs, build_index, reference_cutoffs
 from samefirm.config import Blocking
 from samefirm.errors import SamefirmError
-from samefirm.features import AddedWords, Context, Features, Twins, claims, ChangeCounts, matcher_features
+from samefirm.features import AddedWords, ChangeCounts, Context, Features, Twins, claims, matcher_features
 from samefirm.kernels import Floats, code_version
 from samefirm.model import Model, load_model, save_model
 from samefirm.normalize import Records, places
-from samefirm.normalize.lexicon import References, Sides
+from samefirm.normalize.lexicon import References
 from samefirm.pipeline.sides import Part, Shard, Side
 from samefirm.pipeline.steps import Candidates, Matched, calibrated, contest
 from samefirm.pipeline.summary import LinkResult

@@ -15,6 +15,7 @@ from samefirm.kernels import code_version
 from samefirm.pipeline.work import fingerprint, load_table, save_table
 from samefirm.tables import Source, atomic, by_role, stack_roles
 from samefirm.tables.locating import locate
+from samefirm.tables.questions import full_rows
 
 
 @dataclass(frozen=True)
@@ -101,18 +102,30 @@ class Side:
         tables = (self.table(shard, role) for shard in self.shards)
         return pa.chunked_array([t[role].chunk(0) if role in t.column_names else pa.repeat("", len(t)) for t in tables])
 
-    def rows(self, rows: NDArray[Any], originals: bool = False) -> pa.Table:
-        """These rows in this order: by role, or with their own headers."""
+    def rows(self, rows: NDArray[Any]) -> pa.Table:
+        """The role table of these rows, in this order."""
+        return self._gather(rows, lambda shard, own: self.table(shard).take(own))
+
+    def original_rows(self, rows: NDArray[Any]) -> pa.Table:
+        """These rows with their own headers."""
+        return self._gather(rows, lambda shard, own: self.originals(shard).take(own))
+
+    def full_rows(self, rows: NDArray[Any]) -> pa.Table:
+        """These rows with their source, their roles and all their other columns."""
+
+        def take(shard: Shard, own: NDArray[np.int64]) -> pa.Table:
+            table = full_rows(shard.part.name, self.originals(shard).take(own), shard.part.roles)
+            return table.set_column(0, "id", self.table(shard, "id")["id"].take(own))
+
+        return self._gather(rows, take)
+
+    def _gather(self, rows: NDArray[Any], take: Callable[[Shard, NDArray[np.int64]], pa.Table]) -> pa.Table:
         numbers = self.shard_numbers(rows)
         order = np.argsort(numbers, kind="stable")
         ends = np.searchsorted(numbers[order], np.arange(len(self.shards)), side="right")
-        tables = []
-        for shard, wanted in zip(self.shards, np.split(np.asarray(rows, np.int64)[order], ends[:-1]), strict=True):
-            if len(wanted) or shard.number == 0:  # Every source gives its columns.
-                tables.append((self.originals(shard) if originals else self.table(shard)).take(wanted - shard.first))
-        return (_stack(tables) if originals else stack_roles(tables)).take(np.argsort(order))
-
-
-def _stack(tables: list[pa.Table]) -> pa.Table:
-    stacked = pa.concat_tables(tables, promote_options="default")
-    return pa.table({name: stacked[name].fill_null("") for name in stacked.column_names})
+        tables = [
+            take(shard, wanted - shard.first)
+            for shard, wanted in zip(self.shards, np.split(np.asarray(rows, np.int64)[order], ends[:-1]), strict=True)
+            if len(wanted) or shard.number == 0  # Every source gives its columns.
+        ]
+        return stack_roles(tables).take(np.argsort(order))
