@@ -33,7 +33,7 @@ def sites_table(rows: pa.Table, company_id: pa.Array, site_id: pa.Array) -> pa.T
     site, first = _numbered(site_id)
     fields = _first_filled(rows, site, len(first), np.ones(len(rows), bool))
     ids = {"site_id": site_id.take(first), "company_id": company_id.take(first)}
-    return pa.table(ids | fields | {"rows": np.bincount(site, minlength=len(first))})
+    return pa.table(ids | fields | {"rows": np.bincount(site)})
 
 
 def companies_table(rows: pa.Table, company_id: pa.Array, site_id: pa.Array) -> pa.Table:
@@ -44,8 +44,7 @@ def companies_table(rows: pa.Table, company_id: pa.Array, site_id: pa.Array) -> 
         located |= lengths(trimmed(rows[role])) > 0
     main_site = np.append(site, -1)[_first_rows(company, len(first), located)][company]
     fields = _first_filled(rows, company, len(first), (site == main_site) | (main_site < 0))
-    counts = {"sites": company[first_of_site], "rows": company}
-    counts = {name: np.bincount(owners, minlength=len(first)) for name, owners in counts.items()}
+    counts = {"sites": np.bincount(company[first_of_site]), "rows": np.bincount(company)}
     return pa.table({"company_id": company_id.take(first)} | fields | counts)
 
 

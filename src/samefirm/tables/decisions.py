@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from samefirm.errors import SamefirmError
 from samefirm.tables.headers import header_key
 from samefirm.tables.inputs import Input, open_table, read_all
 from samefirm.tables.questions import full_rows, halves, halves_of, pair_ids, review_table
+from samefirm.tables.readers import Reader
 from samefirm.tables.sources import Source
 from samefirm.tables.text import lengths, trimmed
 
@@ -27,6 +27,7 @@ _HEADERS = {
     "right_id": ("right_id", "record_id"),
     "decision": ("decision",),
 }
+_LINES_GIVEN = 20
 _VERDICTS = dict.fromkeys(("same", "s", "yes", "y"), True) | dict.fromkeys(("different", "d", "no", "n"), False)
 
 
@@ -49,17 +50,18 @@ class Answer(NamedTuple):
     pair: str
     sides: tuple[Named, Named]
     same: bool
-    file: str
-    line: str
+    reader: Reader
+    row: int
 
     @property
     def place(self) -> str:
-        return f"{self.file}, {self.line}"
+        """The file and line. Finding the line reads the file again."""
+        return f"{self.reader.label}, {self.reader.place(self.row)}"
 
 
 class Found(NamedTuple):
     judgements: list[Judgement]  # each pair of rows once, with left < right
-    places: list[str]  # where each was written
+    answers: list[Answer]  # the one behind each
     unfit: list[str]  # a sentence on each answer that fits no rows
 
 
@@ -95,17 +97,16 @@ def _read(input: Input, config: Config | None) -> Iterable[Answer]:
         trimmed(table[headers[name]].take(rows)).to_pylist() if name in headers else [""] * len(rows)
         for name in _HEADERS
     ]
-    file = reader.label if isinstance(input, str | PathLike) else "The decisions"
     for row, pair, left_source, left, right_source, right, decision in zip(rows.tolist(), *columns, strict=True):
-        line = reader.place(row)
+        sides = Named(left_source, left), Named(right_source, right)
+        answer = Answer(pair, sides, _VERDICTS.get(decision.lower(), False), reader, row)
         if decision.lower() not in _VERDICTS:
             raise SamefirmError(
-                f"{file}, {line}: the decision {decision} is unknown. Write same or different, or leave it blank."
+                f"{answer.place}: the decision {decision} is unknown. Write same or different, or leave it blank."
             )
         if not halves_of(pair) and not (left and right):
-            raise SamefirmError(f"{file}, {line} names no pair. Keep the pair column, or give left_id and right_id.")
-        sides = Named(left_source, left), Named(right_source, right)
-        yield Answer(pair, sides, _VERDICTS[decision.lower()], file, line)
+            raise SamefirmError(f"{answer.place} names no pair. Keep the pair column, or give left_id and right_id.")
+        yield answer
 
 
 def find_judgements(answers: Sequence[Answer], parts: Iterable[tuple[Source, pa.Table]]) -> Found:
@@ -117,19 +118,20 @@ def find_judgements(answers: Sequence[Answer], parts: Iterable[tuple[Source, pa.
         return Found([], [], [])
     index = _Index(answers, parts)
     latest: dict[tuple[int, int], Answer] = {}
-    unfit = []
+    unfit: list[str] = []
     for answer in answers:
         positions = sorted({row.position for row in index.rows_of(answer)})
         if len(positions) < 2:
             named = " and ".join(f"{side.source} {side.id}".strip() for side in answer.sides if side.id)
-            unfit.append(f"{answer.place}: the answer on {named or answer.pair} fits no two rows.")
+            place = answer.place if len(unfit) < _LINES_GIVEN else answer.reader.label
+            unfit.append(f"{place}: the answer on {named or answer.pair} fits no two rows.")
             continue
         earlier = latest.get((positions[0], positions[1]))
-        if earlier and earlier.file == answer.file and earlier.same != answer.same:
-            raise SamefirmError(f"{earlier.place} and {answer.line} give opposite answers on one pair. Remove one.")
+        if earlier and earlier.reader is answer.reader and earlier.same != answer.same:
+            raise SamefirmError(f"{earlier.place} and {answer.place} give opposite answers on one pair. Remove one.")
         latest[positions[0], positions[1]] = answer
     judgements = [Judgement(*rows, answer.same) for rows, answer in latest.items()]
-    return Found(judgements, [answer.place for answer in latest.values()], unfit)
+    return Found(judgements, list(latest.values()), unfit)
 
 
 class _Index:

@@ -1,0 +1,46 @@
+"""The `dedupe` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from samefirm.cli.options import ColumnOption, ConfigOption, EncodingOption, SheetOption, ThreadsOption, settings
+
+
+def dedupe(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Lists that may hold duplicates.")],
+    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")],
+    decisions: Annotated[
+        list[Path] | None, Option("--decisions", metavar="FILE", help="An answered review.csv. May be repeated.")
+    ] = None,
+    priority: Annotated[
+        str | None, Option("--priority", metavar="COLUMN", help="Rank the review queue by this column of money.")
+    ] = None,
+    review_hours: Annotated[
+        float | None, Option("--review-hours", metavar="H", help="Queue as many pairs as fit in this many hours.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="A folder made by train. Default: the shipped model.")
+    ] = None,
+    config: ConfigOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    threads: ThreadsOption = None,
+) -> None:
+    """Give every row a site and a company, and queue the doubtful pairs."""
+    from samefirm.api import deduping
+
+    chosen = settings(config, column, encoding, sheet, threads)
+    print(
+        deduping.dedupe(
+            files,
+            out=out,
+            decisions=decisions,
+            priority=priority,
+            review_hours=review_hours,
+            model=model,
+            config=chosen,
+        )
+    )

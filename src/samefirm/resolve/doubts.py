@@ -1,0 +1,79 @@
+"""Collects the pairs that the ladder did not merge, and makes one question of each pair of companies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from samefirm.features import describe_reasons
+from samefirm.kernels import Floats, Ints
+from samefirm.resolve.arrays import pair_codes, starts_run, where
+from samefirm.resolve.fields import positions
+from samefirm.resolve.outcome import Doubts, Scored
+from samefirm.resolve.vetoes import Veto, clashes
+
+STOPPED = 0.5  # the chance of a pair that good evidence joins and a veto or a tie keeps apart
+TIE = "fits two companies equally"
+BRAND_SPLIT = "brand split: the name spans two domains"
+# A pair is asked only if it is among this many best of one of its companies. Other answers will mostly settle the rest.
+_PER_COMPANY = 3
+
+
+class Doubting:
+    def __init__(self) -> None:
+        self._remarks = [""]
+        no_rows = np.zeros(0, np.int32)
+        self._parts: list[tuple[NDArray[Any], ...]] = [(no_rows, no_rows, no_rows.astype(np.float32), no_rows, no_rows)]
+
+    def add(self, left: Ints, right: Ints, chance: Floats | float, remark: str = "", codes: Ints | int = 0) -> None:
+        """`codes` are the matcher's reasons, which the remark follows."""
+        if len(left):
+            self._remarks += [remark] if remark else []
+            columns = (chance, np.float32), (codes, np.int32), (len(self._remarks) - 1 if remark else 0, np.int32)
+            chances, reasons, remarks = (np.full(len(left), values, kind) for values, kind in columns)
+            self._parts.append((left, right, chances, reasons, remarks))
+
+    def all(self) -> Scored:
+        return Scored(*[np.concatenate(column) for column in zip(*self._parts, strict=True)][:3])
+
+    def questions(self, company: Ints, first_new: int, vetoes: Sequence[Veto], lowest: float) -> Doubts:
+        """The first of `vetoes` rules a question out. The others are named in its reason."""
+        left, right, chance, codes, remarks = map(np.concatenate, zip(*self._parts, strict=True))
+        is_open = (company[left] != company[right]) & (chance >= lowest) & (np.maximum(left, right) >= first_new)
+        if not len(asked := where(is_open)):
+            return Doubts(left[asked], right[asked], chance[asked], pa.array([], pa.string()))
+        asked = asked[np.argsort(-chance[asked], kind="stable")]
+        _, best, question = np.unique(
+            pair_codes(company[left[asked]], company[right[asked]]), return_index=True, return_inverse=True
+        )
+        # The best pair of rows is shown, with the remark of the strictest rung that made one on the two companies.
+        remark = np.full(len(best), len(self._remarks), np.int32)
+        np.minimum.at(remark, question, np.where(remarks[asked] > 0, remarks[asked], len(self._remarks)))
+        left, right, chance, codes = (column[asked[best]] for column in (left, right, chance, codes))
+        objections = np.full(len(best), "", object)
+        for at, reason in clashes(vetoes, company, left, right):
+            objections[at], chance[at] = reason, min(chance[at], STOPPED)
+        kept = where(objections != vetoes[0].reason)
+        kept = kept[np.lexsort((best[kept], -chance[kept]))]
+        kept = kept[_among_best(company[left[kept]], company[right[kept]])]
+        parts = describe_reasons(codes[kept]), pa.array([*self._remarks, ""]).take(remark[kept])
+        return Doubts(
+            left[kept], right[kept], chance[kept], _sentence([*parts, pa.array(objections[kept], pa.string())])
+        )
+
+
+def _among_best(left: Ints, right: Ints) -> Ints:
+    companies = np.column_stack([left, right]).ravel()
+    order = np.argsort(companies, kind="stable")
+    rank = np.empty(len(order), np.int32)
+    rank[order] = positions(np.cumsum(starts_run(companies[order]), dtype=np.int32))
+    return where(rank.reshape(-1, 2).min(axis=1) < _PER_COMPANY)
+
+
+def _sentence(parts: Sequence[pa.StringArray]) -> pa.StringArray:
+    encoded = pc.binary_join_element_wise(*parts, "; ").dictionary_encode()
+    sentences = ["; ".join(filter(None, dict.fromkeys(text.split("; ")))) for text in encoded.dictionary.to_pylist()]
+    return pa.array(sentences, pa.string()).take(encoded.indices)

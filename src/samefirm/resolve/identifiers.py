@@ -1,0 +1,102 @@
+"""Domains and registration numbers as keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from samefirm.config import Rules
+from samefirm.kernels import Flags, Hashes, Ints
+from samefirm.normalize import Field, web
+from samefirm.resolve.arrays import Keys, combine, distinct_values, hashed, taken, where
+from samefirm.resolve.fields import Fields
+from samefirm.resolve.names import Names
+
+# Names that start alike count as related, so that spellings of one name are not taken for many firms.
+_STEM = 3
+# Under more unrelated names than this, a number is a clerk's placeholder or an agent's own.
+_NAMES_PER_NUMBER = 10
+
+
+class Domains(NamedTuple):
+    row: Ints
+    text: pa.StringArray
+    of_contact: Flags  # from a source with one account per contact
+
+    def take(self, which: Flags) -> "Domains":
+        return Domains(self.row[which], self.text.filter(which), self.of_contact[which])
+
+    def keys(self) -> Keys:
+        return Keys(self.row, hashed(self.text))
+
+    def labels(self) -> pa.StringArray:
+        """`brand` of `brand.co.uk`. Hyphens do not count."""
+        return pc.replace_substring(pc.list_element(pc.split_pattern(self.text, ".", max_splits=1), 0), "-", "")
+
+
+class Registrations(NamedTuple):
+    row: Ints
+    country: Hashes  # 0 if unknown
+    kind: Hashes  # within the country
+    number: Hashes
+    per_court: Flags  # German register numbers repeat from court to court
+
+
+def read_domains(fields: Fields, sources: pa.Array, rules: Rules) -> Domains:
+    """A row's domains. In a source with one account per contact, those of its email come before its website's."""
+    rows, words = fields.words(Field.DOMAIN)
+    text = fields.records.vocabulary.take(words)
+    if not rules.account_per_contact:
+        return Domains(rows, text, np.zeros(len(rows), bool))
+    of_contact = pc.is_in(sources, pa.array(rules.account_per_contact)).to_numpy(zero_copy_only=False)
+    owners, emails = fields.words(Field.EMAIL)
+    owners, emails = owners[of_contact[owners]], emails[of_contact[owners]]
+    mailed = web.domains(fields.records.vocabulary.take(emails), rules.hosts)
+    usable = hashed(mailed) != 0
+    kept = ~np.isin(rows, owners[usable])
+    rows = np.concatenate([rows[kept], owners[usable]])
+    return Domains(rows, pa.concat_arrays([text.filter(kept), mailed.filter(usable)]), of_contact[rows])
+
+
+def is_crowded(domains: Domains, names: Names, limit: int) -> Flags:
+    """Which entries hold a domain that appears under many unrelated names, other than as its evident owner."""
+    stems = _stems(names)[domains.row]
+    exempt = domains.of_contact | (stems == hashed(pc.utf8_slice_codeunits(domains.labels(), 0, _STEM)))
+    return ~exempt & (distinct_values(hashed(domains.text), stems, ~exempt & (stems != 0)) > limit)
+
+
+def _stems(names: Names) -> Hashes:
+    return hashed(pc.utf8_slice_codeunits(names.text, 0, _STEM))
+
+
+def read_registrations(fields: Fields) -> Registrations:
+    rows, words = fields.words(Field.REGISTRATION)
+    if not len(rows):
+        nothing = np.zeros(0, np.uint64)
+        return Registrations(rows, nothing, nothing, nothing, np.zeros(0, bool))
+    parts = pc.split_pattern(fields.records.vocabulary.take(words), ":", max_splits=2)
+    country, kind, number = (pc.list_element(parts, at) for at in range(3))
+    per_court = pc.starts_with(kind, "hr").to_numpy(zero_copy_only=False)
+    return Registrations(rows, hashed(country), combine(hashed(country), hashed(kind)), hashed(number), per_court)
+
+
+def without_placeholders(numbers: Registrations, names: Names) -> Registrations:
+    if not len(numbers.row):
+        return numbers
+    stems = _stems(names)[numbers.row]
+    real = distinct_values(combine(numbers.kind, numbers.number), stems, stems != 0) <= _NAMES_PER_NUMBER
+    return taken(numbers, real)
+
+
+def registration_keys(numbers: Registrations, names: Names) -> Keys:
+    """A number within its country and kind. One of no country also counts in the one country that has it."""
+    keys = combine(numbers.kind, numbers.number)
+    keys = np.where(numbers.per_court, combine(keys, names.hash[numbers.row]), keys)
+    placed = numbers.country != 0
+    if placed.all() or not placed.any():
+        return Keys(numbers.row, keys)
+    adopted = where(~placed & (distinct_values(numbers.number, keys, placed) == 1))
+    homes = where(placed)[np.argsort(numbers.number[placed])]
+    homes = homes[np.searchsorted(numbers.number[homes], numbers.number[adopted])]
+    return Keys.concat([Keys(numbers.row, keys), Keys(numbers.row[adopted], keys[homes])])

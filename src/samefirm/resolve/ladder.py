@@ -1,0 +1,108 @@
+"""Climbs down the ladder, strictest rung first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from samefirm.config import Config
+from samefirm.kernels import Ints
+from samefirm.model import Model
+from samefirm.normalize import Records
+from samefirm.resolve.arrays import combine, pair_codes
+from samefirm.resolve.clusters import Clusters
+from samefirm.resolve.evidence import read_evidence, without_crowded
+from samefirm.resolve.matching import Matcher
+from samefirm.resolve.near_misses import near_misses
+from samefirm.resolve.outcome import Known, Resolution, Rule
+from samefirm.resolve.rungs import Ladder
+from samefirm.resolve.sites import settle_sites
+from samefirm.tables.decisions import Judgement
+from samefirm.tables.text import hash_text
+
+_NOTHING_KNOWN = Known(np.zeros(0, np.int32), np.zeros(0, np.int32))
+# Whatever the model, the doubts of the rules themselves reach the queue.
+_HIGHEST_LIMIT = 0.3
+
+
+def review_limit(model: Model) -> float:
+    """The score from which a doubt is worth a person's time, unless they say how much they have."""
+    return min(model.review_threshold, _HIGHEST_LIMIT)
+
+
+def resolve(
+    records: Records,
+    known: Known | None = None,
+    judgements: Sequence[Judgement] = (),
+    *,
+    origins: pa.Table,
+    model: Model,
+    config: Config,
+    lowest: float | None = None,
+) -> Resolution:
+    """Give each record a site and a company.
+
+    `known` holds the clusters of the first records, and `origins` the `source` and `id` of all. The records must be
+    normalised with `config.rules.hosts`. Doubts that score below `lowest`, by default `review_limit`, are left out.
+    """
+    known = known or _NOTHING_KNOWN
+    first_new = len(known.site)
+    # Every tie below is broken by position, so positions must follow from content.
+    order = _by_content(records, origins, first_new)
+    position = np.empty_like(order)
+    position[order] = np.arange(len(order), dtype=np.int32)
+    judged = [Judgement(position[left], position[right], same) for left, right, same in judgements]
+    evidence = read_evidence(records.take(order), origins.select(["source", "id"]).take(order), config.rules)
+    evidence = without_crowded(evidence, config.rules)
+    clusters = Clusters(len(order), Known(*(np.asarray(labels)[order[:first_new]] for labels in known)))
+    ladder = Ladder(evidence, clusters, Matcher(evidence, first_new, model, config), judged)
+
+    _climb(ladder, judged)
+
+    company, merges, compared = clusters.company, clusters.merges(), ladder.doubts.all()
+    doubts = ladder.doubts.questions(
+        company, first_new, ladder.vetoes, review_limit(model) if lowest is None else lowest
+    )
+    rule, score = clusters.rules(ladder.detail)
+    return Resolution(
+        site=order[clusters.site[position]],
+        company=order[company[position]],
+        rule=rule[position],
+        score=score[position],
+        merges=merges._replace(left=order[merges.left], right=order[merges.right]),
+        doubts=doubts._replace(left=order[doubts.left], right=order[doubts.right]),
+        compared=compared._replace(left=order[compared.left], right=order[compared.right]),
+        overruled=[at for at, (left, right, same) in enumerate(judged) if same and company[left] != company[right]],
+        notes=evidence.written.notes,
+    )
+
+
+def _by_content(records: Records, origins: pa.Table, first_new: int) -> Ints:
+    """The known rows, then the new ones, each in an order that depends on content, and among copies on their ids."""
+    copy = combine(hash_text(origins["source"]), hash_text(origins["id"])) >> np.uint64(40)
+    keys = records.fingerprints() << np.uint64(24) | copy
+    return np.concatenate([np.argsort(keys[:first_new]), first_new + np.argsort(keys[first_new:])]).astype(np.int32)
+
+
+def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:
+    clusters, matcher = ladder.clusters, ladder.matcher
+    left, right = np.array([(left, right) for left, right, same in judgements if same], np.int32).reshape(-1, 2).T
+    order = np.argsort(pair_codes(left, right))
+    left, right = left[order], right[order]
+
+    ladder.by_decision(left, right)
+    ladder.by_written_rule()
+    ladder.by_registration()
+    ladder.by_domain()
+    ladder.by_site()
+    ladder.by_name_in_region()
+    ladder.by_name_alone()
+    ladder.by_spelling()
+    for pairs, reason in near_misses(ladder.evidence, clusters.company, clusters.first_new):
+        ladder.doubts.add(*pairs, reason)
+
+    if len(left):  # A person who says "same" of a pair that might be one site has settled that too.
+        one_site = (matcher.recall(left, right) >= review_limit(matcher.model)) & ladder.locations.together(left, right)
+        one_site &= clusters.company[left] == clusters.company[right]
+        clusters.join(left[one_site], right[one_site], Rule.DECISION, (), same_site=True)
+    settle_sites(ladder.evidence, clusters)

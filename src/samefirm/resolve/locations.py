@@ -1,0 +1,59 @@
+"""Where rows are, as far as the ladder needs to know."""
+
+import numpy as np
+
+from samefirm.kernels import Flags, Hashes, Ints
+from samefirm.normalize import Field
+from samefirm.resolve.arrays import Keys, combine
+from samefirm.resolve.fields import Fields
+
+# Coordinates within half of this share a cell of one of four shifted grids: about 100 km, which stands for a region.
+_REGION_DEGREES = 2.0
+_TOWN_DEGREES = 0.05
+
+
+class Locations:
+    """Each field is a hash for each row, 0 where the row has no such field."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.street = fields.whole(Field.STREET)
+        self.number = fields.whole(Field.NUMBER)
+        self.unit = fields.whole(Field.UNIT)
+        self.city = fields.whole(Field.PLACE)
+        self.postcode = fields.first(Field.POSTCODE)
+        self.region = fields.first(Field.REGION)
+        self.country = fields.first(Field.COUNTRY)
+        self.phone = fields.first(Field.PHONE)
+        self.email = fields.first(Field.EMAIL)
+        self.points = fields.records.coordinates
+        self.mapped: Flags = ~np.isnan(self.points[:, 0])
+        self.local: Flags = ((self.street | self.city | self.postcode) != 0) | self.mapped
+        self.located: Flags = self.local | (self.region != 0)
+
+    def in_areas(self, names: Keys) -> Keys:
+        """Each name within its region, and within whatever stands for one where a list has no regions."""
+        areas = [names.paired_with(area) for area in (self.region, self.city, self.postcode)]
+        mapped = names.take(self.mapped[names.row])
+        if len(mapped.row):
+            cells = self.points[mapped.row] / _REGION_DEGREES + 1000
+            for grid, shift in enumerate([(0, 0), (0, 0.5), (0.5, 0), (0.5, 0.5)]):
+                north, east = (cells + shift).astype(np.uint64).T
+                areas.append(Keys(mapped.row, combine(combine(mapped.key + np.uint64(grid), north), east)))
+        return Keys.concat(areas)
+
+    def apart(self, left: Ints, right: Ints) -> Flags:
+        """Which pairs lie in different regions or countries."""
+        return differ(self.region, left, right) | differ(self.country, left, right)
+
+    def together(self, left: Ints, right: Ints) -> Flags:
+        """Which pairs have more than a name to show that they are one site."""
+        found = (self.street[left] != 0) & (self.street[right] != 0)
+        for field in (self.city, self.postcode, self.phone, self.email):
+            found |= (field[left] != 0) & (field[left] == field[right])
+        return found | (np.abs(self.points[left] - self.points[right]) < _TOWN_DEGREES).all(axis=1)
+
+
+def differ(field: Hashes, left: Ints, right: Ints) -> Flags:
+    """Which pairs both have this field, with different values."""
+    ours, theirs = field[left], field[right]
+    return (ours != 0) & (theirs != 0) & (ours != theirs)

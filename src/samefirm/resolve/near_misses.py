@@ -1,0 +1,93 @@
+"""Finds domains that may be one: a name under two suffixes, or one slip of the finger apart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from samefirm.kernels import Floats, Ints
+from samefirm.resolve.arrays import Groups, Keys, combine, hashed, pair_codes, shared, starts_run, where
+from samefirm.resolve.evidence import Evidence
+from samefirm.resolve.outcome import Scored
+from samefirm.tables.text import raw_bytes
+
+_SHORTEST = 4  # Among shorter names, nearly all are one edit from another.
+_LONGEST = 63  # as in the DNS
+_REACH = 10
+_WEIGHTS = np.cumprod(np.full(_LONGEST, 0x9E3779B97F4A7C15, np.uint64))
+_SIBLING_CHANCE = 0.8
+_NAMES_ALIKE = 70
+
+
+def deletion_keys(labels: pa.StringArray) -> Keys:
+    """A hash of each label, and of it less each one letter. Two labels that are one edit apart share one."""
+    offsets, data = raw_bytes(labels)
+    sizes, parts = np.diff(offsets), []
+    for size in np.unique(sizes[sizes <= _LONGEST]).tolist():
+        rows = where(sizes == size)
+        letters = data[offsets[rows, None] + np.arange(size)].astype(np.uint64)
+        before = np.cumsum(letters * _WEIGHTS[:size], axis=1)
+        parts.append(Keys(rows, before[:, -1]))
+        if size >= _SHORTEST:
+            # Dropping a letter moves each later one to the weight before its own.
+            moved = np.cumsum(letters[:, 1:] * _WEIGHTS[: size - 1], axis=1)
+            dropped = np.column_stack([moved[:, -1], before[:, :-1] + moved[:, -1:] - moved])
+            fresh = np.column_stack([np.ones(len(rows), bool), letters[:, 1:] != letters[:, :-1]])
+            parts.append(Keys(np.repeat(rows, fresh.sum(axis=1)), dropped[fresh]))
+    return Keys.concat(parts)
+
+
+def near_misses(evidence: Evidence, company: Ints, first_new: int) -> Iterator[tuple[Scored, str]]:
+    """Pairs of rows with the chance that they are one company, and the reason."""
+    domains = evidence.domains
+    if len(domains.row) < 2:
+        return
+    # One entry for each domain of each company: that of its last row.
+    identity = combine(hashed(domains.text), company[domains.row].astype(np.uint64))
+    order = np.lexsort((-domains.row, identity))
+    order = order[starts_run(identity[order])]
+    rows, text, labels = domains.row[order], domains.text.take(order), domains.labels().take(order)
+    keys = shared(_repeated(deletion_keys(labels)), company[rows])
+    groups = Groups.of(*keys.take(np.lexsort((keys.row, keys.key))))
+    codes = np.unique(pair_codes(*(groups.row[side] for side in groups.neighbours(_REACH))))
+    first, second = (codes >> 32).astype(np.int32), codes.astype(np.int32)
+    left, right = rows[first], rows[second]
+    wanted = (company[left] != company[right]) & (np.maximum(left, right) >= first_new)
+    first, second, left, right = first[wanted], second[wanted], left[wanted], right[wanted]
+    if not len(left):
+        return
+    edits, whole_edits = (_compare(OSA.distance, column, first, second) for column in (labels, text))
+    names = evidence.names
+    unnamed = (names.hash[left] == 0) | (names.hash[right] == 0)
+    plausible = (whole_edits > 0) & (
+        unnamed | (_compare(fuzz.token_set_ratio, names.text, left, right) >= _NAMES_ALIKE)
+    )
+    size = pc.utf8_length(labels).to_numpy()
+    typo = _typo_chance(np.maximum(size[first], size[second]))
+    for some, chance, reason in (
+        (edits == 0, np.full(len(left), _SIBLING_CHANCE, np.float32), "one name under two domain endings"),
+        ((edits == 1) & (whole_edits == 1), typo, "domains one keystroke apart"),
+        ((edits == 1) & (whole_edits > 1), typo / 4, "similar domains under two endings"),
+    ):
+        some &= plausible
+        yield Scored(left[some], right[some], chance[some]), reason
+
+
+def _repeated(keys: Keys) -> Keys:
+    """Nearly all keys are unique, and sorting them bare is several times faster than sorting their positions."""
+    ordered = np.sort(keys.key)
+    repeats = pa.array(ordered[~starts_run(ordered)])
+    return keys.take(pc.is_in(pa.array(keys.key), repeats).to_numpy(zero_copy_only=False))
+
+
+def _typo_chance(letters: Ints) -> Floats:
+    """The longer a name, the less likely it is that another firm's differs from it by one key."""
+    return np.interp(letters, (_SHORTEST, 6, 12), (0.1, 0.5, 0.75)).astype(np.float32)
+
+
+def _compare(scorer: Any, text: pa.StringArray, left: Ints, right: Ints) -> Floats:
+    return process.cpdist(text.take(left).to_pylist(), text.take(right).to_pylist(), scorer=scorer)

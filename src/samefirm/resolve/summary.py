@@ -1,0 +1,86 @@
+"""What a run of `dedupe` found, for the terminal and as a page."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from samefirm.pipeline.report import Bars, Figures, Histogram, Notes, Section, Table, stage_times, write_report
+from samefirm.resolve.queue import Cost
+
+_NOTES_SHOWN = 20
+_COST_HEADER = ("score limit", "pairs", "hours", "duplicates expected")
+
+
+@dataclass(frozen=True)
+class DedupeResult:
+    """The four tables are those of the files. `removed` counts the duplicates by rule."""
+
+    folder: Path
+    crosswalk: pa.Table = field(repr=False)
+    companies: pa.Table = field(repr=False)
+    sites: pa.Table = field(repr=False)
+    review: pa.Table = field(repr=False)
+    removed: dict[str, int]
+    queue: Cost
+    costs: list[Cost] = field(repr=False)
+    decisions: int
+    notes: list[str] = field(repr=False)
+    seconds: dict[str, float] = field(repr=False)
+
+    def __str__(self) -> str:
+        counts = [
+            ("Rows read", len(self.crosswalk)),
+            *((f"  duplicates by {rule}", count) for rule, count in self.removed.items()),
+            ("Companies", len(self.companies)),
+            ("Sites", len(self.sites)),
+        ]
+        lines = [f"{label:<30}{count:>11,}" for label, count in counts]
+        if self.decisions:
+            lines += ["", f"Decisions obeyed: {self.decisions:,}"]
+        lines += ["", self.queue_sentence()]
+        if self.costs:
+            lines += [
+                "".join(f"{cell:>{len(title) + 5}}" for cell, title in zip(row, _COST_HEADER, strict=True))
+                for row in [_COST_HEADER, *self.cost_rows()]
+            ]
+        if self.notes:
+            lines += ["", *self.shown_notes()]
+        return "\n".join([*lines, "", f"Results are in {self.folder}"])
+
+    def queue_sentence(self) -> str:
+        limit, pairs, hours, _ = self.queue
+        if not pairs:
+            return "The review queue is empty."
+        time = f"{hours:,.1f} hours" if hours >= 1 else f"{max(hours * 60, 1):.0f} min"
+        return f"Pairs to review: {pairs:,}, scoring {limit:.2f} or more, about {time}. --review-hours sets the limit."
+
+    def cost_rows(self) -> list[tuple[str, ...]]:
+        return [
+            (f"{limit:.2f}", f"{pairs:,}", f"{hours:,.1f}", f"{found:,.0f}")
+            for limit, pairs, hours, found in self.costs
+        ]
+
+    def shown_notes(self) -> list[str]:
+        more = len(self.notes) - _NOTES_SHOWN
+        return self.notes[:_NOTES_SHOWN] + ([f"report.html lists {more:,} more of these notes."] if more > 0 else [])
+
+
+def write_dedupe_report(path: Path, result: DedupeResult) -> None:
+    counts = {
+        "rows": result.crosswalk,
+        "companies": result.companies,
+        "sites": result.sites,
+        "pairs to review": result.review,
+    }
+    sections: list[Section] = [
+        Figures("Result", {name: len(table) for name, table in counts.items()}),
+        Bars("Duplicates removed by each rule", result.removed, note="With the companies, these add up to the rows."),
+    ]
+    if result.costs:
+        sections.append(Table("What a review costs", _COST_HEADER, result.cost_rows(), note=result.queue_sentence()))
+    if len(result.review):
+        sections.append(Histogram("Scores in the review queue", result.review["score"].to_numpy()))
+    if result.notes:
+        sections.append(Notes("Notes", result.notes))
+    write_report(path, "samefirm dedupe", [*sections, stage_times(result.seconds)])

@@ -1,0 +1,131 @@
+"""The fast paths against plain versions, on random input."""
+
+import random
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from rapidfuzz.distance import OSA
+
+from samefirm.config import Rules
+from samefirm.normalize import normalize
+from samefirm.resolve import Known, Rule, ladder_keys
+from samefirm.resolve.arrays import Keys
+from samefirm.resolve.clusters import Clusters
+from samefirm.resolve.near_misses import deletion_keys
+from samefirm.resolve.vetoes import Veto
+
+
+def plain_clusters(rows, pairs, marks=None):
+    """Take the pairs in order. Two clusters clash if both have marks and none is common."""
+    clusters, used = [{row} for row in range(rows)], []
+    for pair in pairs:
+        ours, theirs = (next(cluster for cluster in clusters if row in cluster) for row in pair)
+        first, second = ({mark for row in side for mark in (marks or {}).get(row, ())} for side in (ours, theirs))
+        if ours is not theirs and (not first or not second or first & second):
+            clusters.remove(theirs)
+            ours |= theirs
+            used.append(pair)
+    return sorted(map(sorted, clusters)), used
+
+
+def grouped(labels):
+    return sorted(np.flatnonzero(labels == label).tolist() for label in set(labels.tolist()))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_guarded_joining_agrees_with_a_plain_version(seed):
+    rng = random.Random(seed)
+    rows = rng.randint(2, 80)
+    pairs = [tuple(rng.sample(range(rows), 2)) for _ in range(rng.randint(1, 2 * rows))]
+    marks = {
+        row: rng.sample(range(1, 6), rng.randint(1, 2)) for row in rng.sample(range(rows), rng.randint(0, rows // 2))
+    }
+    flat = np.array([(row, mark**9) for row, own in marks.items() for mark in own], np.int64).reshape(-1, 2)
+    veto = Veto.of("marked", Keys(flat[:, 0].astype(np.int32), flat[:, 1].astype(np.uint64)), rows)
+    clusters = Clusters(rows, Known(*np.zeros((2, 0), np.int32)))
+    for part in np.array_split(np.array(pairs, np.int32), 3):
+        clusters.join(*part.T, Rule.DOMAIN, [veto])
+    merges = clusters.merges()
+    used = list(zip(merges.left.tolist(), merges.right.tolist(), strict=True))
+    assert (grouped(clusters.company), used) == plain_clusters(rows, pairs, marks)
+
+
+def random_case(rng):
+    choices = {
+        "name": ["Okapi", "Okapi Tools", "Okapi Plant 2", "Brindle", "Precision Machine", ""],
+        "address": ["12 Mill Road", "9 Dock Street", "", ""],
+        "region": ["OH", "TX", "", ""],
+        "website": ["okapi.com", "okapi.de", "brindle.com", "", "", ""],
+        "registration": ["314455667", "527788990", "", "", "", ""],
+    }
+    rows = [{role: rng.choice(values) for role, values in choices.items()} for _ in range(rng.randint(4, 25))]
+    rows = [row | {"id": f"r{at}", "country": "US"} for at, row in enumerate(rows)]
+    distinct = list({str({**row, "id": ""}): at for at, row in enumerate(rows)}.values())
+    scores = {pair: rng.choice([0.3, 0.8, 0.95]) for pair in combinations(distinct, 2) if rng.random() < 0.3}
+    return rows, scores, [tuple(rng.sample(range(len(rows)), 2)) for _ in range(rng.randint(0, 3))]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_ladder_keeps_its_promises_on_random_lists(ladder, seed):
+    rows, scores, different = random_case(random.Random(seed))
+    found = ladder(rows, scores, different=different)
+    company, merges = found.resolution.company, found.resolution.merges
+    assert all(company[left] != company[right] for left, right in different)
+    assert all(len({rows[row]["registration"] for row in own} - {""}) <= 1 for own in found.companies)
+    for own in found.companies:
+        if len({rows[row]["website"] for row in own} - {""}) > 1:
+            assert any(rows[row]["registration"] for row in own)
+    assert all(len({company[row] for row in own}) == 1 for own in found.sites)
+    assert len(found.rules) + len(found.companies) == len(rows)
+    pairs = np.column_stack([merges.left, merges.right])
+    assert plain_clusters(len(rows), pairs.tolist())[0] == found.companies
+    assert plain_clusters(len(rows), pairs[merges.same_site].tolist())[0] == found.sites
+    questions = [frozenset(company[list(pair)]) for pair in found.doubts]
+    assert len(set(questions)) == len(questions)
+    assert all(len(question) == 2 for question in questions)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_row_order_changes_nothing(ladder, seed):
+    rng = random.Random(seed)
+    rows, scores, different = random_case(rng)
+    order = rng.sample(range(len(rows)), len(rows))
+    found = ladder(rows, scores, different=different)
+    moved = {(order.index(left), order.index(right)): score for (left, right), score in scores.items()}
+    again = ladder([rows[row] for row in order], moved, different=[tuple(map(order.index, pair)) for pair in different])
+    for grain in ("companies", "sites"):
+        assert sorted(sorted(order[row] for row in own) for own in getattr(again, grain)) == getattr(found, grain)
+    assert {tuple(sorted(order[row] for row in pair)): reason for pair, reason in again.doubts.items()} == found.doubts
+    assert again.resolution.rule.tolist() == found.resolution.rule[order].tolist()
+
+
+def test_labels_one_edit_apart_share_a_deletion_key():
+    rng = random.Random(0)
+    labels = list({"".join(rng.choices("abc", k=rng.randint(4, 6))) for _ in range(300)})
+    keys = [set() for _ in labels]
+    for row, key in zip(*deletion_keys(pa.array(labels)), strict=True):
+        keys[row].add(key)
+    for first, second in combinations(range(len(labels)), 2):
+        edits = OSA.distance(labels[first], labels[second])
+        assert edits == 2 or bool(keys[first] & keys[second]) == (edits == 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"name": "Okapi"}, {"name": "OKAPI Inc, Plant 2"}),
+        ({"website": "okapi.com"}, {"website": "okapi.de"}),
+        ({"website": "torvexa.com"}, {"website": "torvxea.com"}),
+        ({"registration": "314455667", "country": "US"}, {"registration": "31-4455667"}),
+        ({"name": "Torvexa"}, {"name": "Harlow Dental"}),
+    ],
+)
+def test_rows_that_a_rung_can_bring_together_share_a_key_when_keyed_apart(first, second):
+    def keys(row):
+        table = pa.Table.from_pylist([{"id": "1", "source": "list"} | row])
+        return set(ladder_keys(normalize(table), table, Rules(former_names={"Torvexa": ("Harlow Dental",)}))[1])
+
+    assert keys(first) & keys(second)
+    assert not keys(first) & keys({"name": "Brindle", "website": "brindle.com"})
