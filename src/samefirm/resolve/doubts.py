@@ -55,7 +55,9 @@ class Doubting:
         left, right, chance, codes = (column[asked[best]] for column in (left, right, chance, codes))
         objections = np.full(len(best), "", object)
         for at, reason in clashes(vetoes, company, left, right):
-            objections[at], chance[at] = reason, min(chance[at], STOPPED)
+            objections[at] = reason
+        # The matcher saw two rows, and not the companies that clash.
+        chance = np.where((objections != "") & (codes != 0), np.minimum(chance, np.float32(STOPPED)), chance)
         kept = where(objections != vetoes[0].reason)
         kept = kept[np.lexsort((best[kept], -chance[kept]))]
         kept = kept[_among_best(company[left[kept]], company[right[kept]])]

@@ -162,7 +162,9 @@ class _Index:
         if len(rows) == 2:
             return rows
         # A row was edited or removed. Its id may still name it, but a row number may by now be another row's.
-        others = [side for side in answer.sides if not any(_may_name(side, row) for row in rows)]
+        others = sorted(answer.sides, key=lambda side: [(side == row[:2], _may_name(side, row)) for row in rows])
+        if rows and not _may_name(others.pop(), rows[0]):
+            return []
         rows += [row for side in others for row in self._with_id(side, answer) if not row.numbered]
         return rows if len(rows) == 2 else []
 
