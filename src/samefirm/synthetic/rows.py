@@ -1,0 +1,105 @@
+"""Businesses written out as the rows of one list."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from samefirm.synthetic.addresses import written_place
+from samefirm.synthetic.geography import door_in
+from samefirm.synthetic.names import written_name
+from samefirm.synthetic.styles import PLACE_COLUMNS, Side
+from samefirm.synthetic.text import slug
+from samefirm.synthetic.vocabulary import Dice, load_locale
+from samefirm.synthetic.world import Business, new_domain, new_phone
+
+_DEGREES_PER_DOOR = 0.00002
+
+
+def text_table(columns: dict[str, Sequence[str]]) -> pa.Table:
+    return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
+
+
+class Clerk:
+    """Writes rows with the columns and habits of one side."""
+
+    def __init__(self, dice: Dice, side: Side, noise: float, other_phone: float, traceable: bool) -> None:
+        """`traceable` says that both lists have an address and a phone, so either a name or a door may change."""
+        self.dice, self.side, self.noise, self.other_phone, self.traceable = dice, side, noise, other_phone, traceable
+        self.has_place = any(column in side.columns for column in PLACE_COLUMNS)
+        writers = {
+            "country": self._country,
+            "phone": self._phone,
+            "website": self._website,
+            "email": self._email,
+            "registration": self._registration,
+        }
+        self.writers = [(column, write) for column, write in writers.items() if column in side.columns]
+        self.phone_form = dice.pick(load_locale("common")["phone_form"])
+
+    def table(self, businesses: Sequence[Business], ids: Sequence[str]) -> pa.Table:
+        rows = [self._row(business) for business in businesses]
+        return text_table({"id": ids} | {column: [row[column] for row in rows] for column in self.side.columns})
+
+    def _row(self, of: Business) -> dict[str, str]:
+        dice, side, noise, roll = self.dice, self.side, self.noise, self.dice.random
+        moved = self.traceable and roll() < noise * 0.025
+        door = door_in(dice, of.town) if moved else of.door
+        row = written_place(dice, door, side, noise) if self.has_place else {}
+        row["name"] = written_name(dice, of, noise, may_rename=self.traceable and not moved)
+        if roll() < side.capitals:
+            row = {column: cell.upper() for column, cell in row.items()}
+        elif roll() < noise * 0.1:
+            row["name"] = row["name"].lower()
+        for column, write in self.writers:
+            row[column] = write(of)
+        if "lat" in side.columns or "lon" in side.columns:
+            error = 0.0002 + noise * 0.02 * roll() ** 8
+            along = (door.number - door.street.first_number) * _DEGREES_PER_DOOR
+            row["lat"] = f"{door.street.lat + along + error * (roll() - 0.5):.5f}"
+            row["lon"] = f"{door.street.lon + along + error * (roll() - 0.5):.5f}"
+        for column, share in side.blank:
+            if roll() < share:
+                row[column] = ""
+        if "" in (row.get("lat"), row.get("lon")):
+            row["lat"] = row["lon"] = ""
+        return row
+
+    def _country(self, of: Business) -> str:
+        dice, locale = self.dice, of.town.locale
+        if dice.random() < self.noise * 0.015:
+            locale = load_locale(dice.favour(locale["global"]))
+        return locale["code"][0] if dice.random() < self.side.country_codes else dice.favour(locale["country"])
+
+    def _phone(self, of: Business) -> str:
+        dice, locale, digits = self.dice, of.town.locale, of.phone
+        if dice.random() < self.other_phone:
+            roll = dice.random()
+            if roll < 0.1:  # Every site of a company gives the same toll-free number.
+                digits = f"800{(of.company + 1) * 7_654_321 % 8_000_000 + 2_000_000}"[: len(digits)]
+            elif roll < 0.14:
+                return dice.pick(locale["no_phone"])
+            else:
+                digits = digits[:-2] + dice.digits(2) if roll < 0.4 else new_phone(dice, of.town)
+        form = dice.pick(locale["phone_form"]) if dice.random() < self.noise * 0.5 else self.phone_form
+        return form.format(digits[:-7], digits[-7:-4], digits[-4:], trunk=locale["trunk"][0], dial=locale["dial"][0])
+
+    def _website(self, of: Business) -> str:
+        dice, locale, roll = self.dice, of.town.locale, self.dice.random()
+        if roll < self.noise * 0.12:
+            return dice.say(locale, "hosted").replace("@", slug(of.name.text))
+        domain = new_domain(dice, of.name, of.town) if roll < self.noise * 0.25 else of.domain
+        return dice.say(locale, "url").replace("@", domain)
+
+    def _email(self, of: Business) -> str:
+        dice, locale = self.dice, of.town.locale
+        if of.company % 4 == 0:  # A quarter of companies use a free mailbox.
+            hosts = locale["free_mail"]
+            user = of.domain.partition(".")[0] if dice.random() < 0.7 else slug(dice.say(locale, "person"))
+            return f"{user}@{hosts[of.company // 4 % len(hosts)]}"
+        return f"{slug(dice.say(locale, 'mailbox'))}@{of.domain}"
+
+    def _registration(self, of: Business) -> str:
+        number, roll = of.registration, self.dice.random()
+        if roll < self.noise * 0.03:
+            return self.dice.pick(("N/A", "000000000", number[:-1] + self.dice.digits(1)))
+        return number.replace(" ", "").replace("-", "") if roll < self.noise * 0.5 else number

@@ -1,0 +1,142 @@
+"""What a pair of lists looks like: columns, habits, countries, noise, overlap and hard negatives."""
+
+from dataclasses import dataclass, fields
+
+from samefirm.synthetic.vocabulary import Dice, load_locale
+
+PLACE_COLUMNS = ("address", "city", "region", "postcode")
+COLUMNS = ("name", *PLACE_COLUMNS, "country", "phone", "website", "email", "registration", "lat", "lon")
+
+
+@dataclass(frozen=True)
+class Side:
+    """The columns and habits of one list."""
+
+    columns: tuple[str, ...] = ("name", "address", "country")
+    blank: tuple[tuple[str, float], ...] = (("address", 0.03),)  # (column, share of cells left blank)
+    whole_address: bool = True  # The address cell also holds the city, region and postcode.
+    commas: bool = True
+    capitals: float = 0.15  # Share of rows in capitals.
+    abbreviated: float = 0.5  # Share of addresses with abbreviated words.
+    country_codes: float = 1.0  # Share of countries given as a code.
+
+
+@dataclass(frozen=True)
+class Negatives:
+    """The share of businesses that are each kind of near miss of another business."""
+
+    branch: float = 0.07
+    co_tenant: float = 0.05
+    department: float = 0.02
+    sister: float = 0.03
+    neighbour: float = 0.04
+    namesake: float = 0.04
+    shared_words: float = 0.03
+    near_spelling: float = 0.02
+    abroad: float = 0.01
+
+
+@dataclass(frozen=True)
+class Style:
+    """The default is the demo: name, one-column address and country, in several countries, moderately hard."""
+
+    reference: Side = Side(blank=())
+    records: Side = Side()
+    locales: tuple[str, ...] = ("us", "in", "fr", "gb", "de", "es", "it", "nl", "br")  # Files in data/, commonest first.
+    kind: str = "registry"  # A key of KINDS.
+    towns: int = 400  # In each locale.
+    noise: float = 0.5  # From 0, where copies differ only by each list's habits, to 1.
+    other_phone: float = 0.1  # Share of records that give another of the business's phone numbers.
+    match_share: float = 0.75  # Share of records that have a reference.
+    records_per_reference: float = 3.0  # Length of the record list over that of the reference list.
+    repeats: bool = True  # Whether a business may have several records.
+    negatives: Negatives = Negatives()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of list: the sectors in it (commonest first), and what such lists tend to have."""
+
+    sectors: str
+    legal: float  # Share of names written with a legal form.
+    layouts: tuple[str, ...]  # Keys of LAYOUTS.
+    locales: str  # A key in data/common.txt.
+
+
+LAYOUTS = {
+    "names": "name",
+    "country": "name country",
+    "city": "name city region country",
+    "line": "name address",
+    "line+country": "name address country",
+    "postal": "name address city region postcode",
+    "guide": "name address city phone",
+    "local": "name address postcode phone",
+    "map": "name address city region postcode country phone website lat lon",
+    "pins": "name address lat lon",
+    "contact": "name phone website email",
+    "web": "name country website",
+    "account": "name address city region postcode country phone website email",
+    "legal": "name address city postcode country registration",
+    "all": " ".join(COLUMNS),
+}
+KINDS = {
+    "restaurants": Kind("food", 0.03, ("guide", "guide", "local", "postal", "map", "city"), "western"),
+    "places": Kind("shop food service health public food", 0.08, ("map", "map", "account", "pins", "guide"), "world"),
+    "companies": Kind("corporate corporate factory", 0.7, ("country", "country", "names", "city", "web"), "global"),
+    "factories": Kind("factory", 0.85, ("line+country", "line+country", "line", "legal"), "exporters"),
+    "programmes": Kind("public public health", 0.1, ("local", "local", "postal", "line"), "english"),
+    "patents": Kind("corporate factory corporate public", 0.85, ("names", "names", "country", "city"), "global"),
+    "vendors": Kind("service factory corporate shop", 0.6, ("postal", "account", "all", "contact", "city"), "western"),
+    "registry": Kind("service shop factory health corporate food", 0.65, ("line+country", "legal", "postal"), "world"),
+}
+
+
+def random_style(seed: int) -> Style:
+    """A style drawn from a wide range, so that many sets together cover most lists that people have."""
+    dice = Dice(f"style {seed}")
+    name = dice.pick(list(KINDS))
+    kind = KINDS[name]
+    columns = LAYOUTS[dice.pick(kind.layouts if dice.random() < 0.85 else list(LAYOUTS))].split()
+    pool = load_locale("common")[kind.locales]
+    locales = tuple(dict.fromkeys(dice.favour(pool) for _ in range(dice.pick((1, 1, 3, 8, 25)))))
+    local = len(locales) == 1 and name in ("restaurants", "programmes", "places", "vendors")
+    hardness = dice.pick((0.3, 0.6, 1.0, 1.0, 1.4))
+    shares = {share.name: getattr(Negatives, share.name) * hardness * 2 * dice.random() for share in fields(Negatives)}
+    if name == "places":
+        shares["branch"] *= 2
+    repeats = dice.random() < 0.4
+    return Style(
+        reference=_random_side(dice, columns, name),
+        records=_random_side(dice, columns, name),
+        locales=locales,
+        kind=name,
+        towns=dice.pick((1, 1, 5, 40) if local else (5, 40, 400)),
+        noise=dice.pick((0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9)),
+        other_phone=dice.pick((0.02, 0.05, 0.1, 0.2, 0.33)),
+        match_share=dice.pick((0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)),
+        records_per_reference=dice.pick((0.5, 1.0, 2.0, 3.0) if repeats else (0.4, 0.7, 1.0, 1.0, 1.5)),
+        repeats=repeats,
+        negatives=Negatives(**shares),
+    )
+
+
+def _random_side(dice: Dice, layout: list[str], kind: str) -> Side:
+    columns = set(layout)
+    if dice.random() < 0.2:
+        columns ^= {dice.pick(COLUMNS[1:-2]), dice.pick(COLUMNS[1:-2])}
+    whole_address = dice.random() < (0.15 if columns & {"city", "postcode"} else 0.9)
+    if whole_address and "address" in columns:
+        columns -= {"city", "region", "postcode"}
+    gaps = dice.pick((0.0, 0.03, 0.1, 0.3))
+    often_blank = ("website", "email", "registration", "phone")
+    kept = tuple(column for column in COLUMNS if column in columns)
+    return Side(
+        columns=kept,
+        blank=tuple((column, gaps * dice.random() * (2.5 if column in often_blank else 1)) for column in kept[1:]),
+        whole_address=whole_address,
+        commas=dice.random() < (0.4 if kind == "factories" else 0.85),
+        capitals=dice.pick((0.0, 0.0, 0.1, 0.4, 1.0)),
+        abbreviated=dice.pick((0.05, 0.5, 0.95)),
+        country_codes=dice.pick((0.0, 0.7, 1.0, 1.0)),
+    )

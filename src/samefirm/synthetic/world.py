@@ -1,0 +1,217 @@
+"""A population of distinct businesses, some of which are near misses of others."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import accumulate
+from typing import NamedTuple
+
+from samefirm.errors import SamefirmError
+from samefirm.synthetic.geography import Door, Town, door_in, door_near, make_towns
+from samefirm.synthetic.styles import KINDS, Side, Style
+from samefirm.synthetic.text import initials, slug
+from samefirm.synthetic.vocabulary import Dice, Locale, load_locale
+
+
+class Name(NamedTuple):
+    text: str  # Without the legal form.
+    core: str  # The part that tells the business from others in its trade.
+    trades: list[str]  # Ways to say its trade; the text holds the first, if any.
+    sector: str
+    legal: list[str]  # Ways to write its legal form; empty if it goes by none.
+
+
+class Business(NamedTuple):
+    name: Name
+    door: Door
+    phone: str
+    domain: str
+    company: int
+    registration: str
+    marker: str = ""  # What tells a site from its company's others, such as "Plant 2".
+
+    @property
+    def town(self) -> Town:
+        return self.door.street.town
+
+
+class World:
+    """Makes businesses that the style's columns can tell apart. Each field of `Negatives` names a method here."""
+
+    def __init__(self, style: Style, dice: Dice) -> None:
+        if style.kind not in KINDS:
+            raise SamefirmError(f"There is no kind of list called {style.kind!r}. Use one of: {', '.join(KINDS)}.")
+        self.dice = dice
+        self.kind = KINDS[style.kind]
+        self.sectors = self.kind.sectors.split()
+        self.towns = [make_towns(dice, load_locale(name), style.towns) for name in style.locales]
+        self.visible = _visible(style.reference) & _visible(style.records)
+        self.columns = {*style.reference.columns, *style.records.columns}
+        shares = asdict(style.negatives)
+        self.relatives: list[Callable[[Business], Business]] = [getattr(self, kind) for kind in shares]
+        self.limits = list(accumulate(shares.values()))
+        self.businesses: list[Business] = []
+        self.chains: list[Business] = []
+        self.domains: set[str] = set()
+        self.identities: set[tuple[object, ...]] = set()
+
+    def populate(self, count: int) -> list[Business]:
+        dice = self.dice
+        while len(self.businesses) < count:
+            roll = dice.random()
+            if self.businesses and roll < self.limits[-1]:
+                relative = next(make for make, limit in zip(self.relatives, self.limits, strict=True) if roll < limit)
+                business = relative(dice.pick(self.businesses))
+            else:
+                door = self._anywhere()
+                business = self._found(self._name(door.street.town), door)
+            if (identity := self._identity(business)) not in self.identities:
+                self.identities.add(identity)
+                self.businesses.append(business)
+        dice.shuffle(self.businesses)
+        return self.businesses
+
+    def branch(self, of: Business) -> Business:
+        dice = self.dice
+        if self.chains and dice.random() < 0.6:  # Big chains grow fastest.
+            of = dice.pick(self.chains)
+        door = self._elsewhere(of)
+        self.chains.append(of)
+        phone = of.phone if dice.random() < 0.2 else new_phone(dice, door.street.town)
+        marker = dice.say(of.town.locale, "plant" if of.name.sector in ("factory", "corporate") else "outlet")
+        marker = marker.replace("@", dice.pick((door.street.district, door.street.town.name)))
+        return of._replace(door=door, phone=phone, marker=marker if dice.random() < 0.4 else "")
+
+    def co_tenant(self, of: Business) -> Business:
+        dice, roll = self.dice, self.dice.random()
+        name = self._name(of.town, like=of.name if roll < 0.3 else None)
+        if roll > 0.9:
+            name = name._replace(text=f"{of.door.street.district} {name.text}")
+        tenant = self._found(name, self._same_building(of))
+        return tenant._replace(phone=of.phone) if dice.random() < 0.08 else tenant
+
+    def department(self, of: Business) -> Business:
+        dice, locale = self.dice, of.town.locale
+        template = dice.say(locale, f"{of.name.sector}_part")
+        text = template.replace("@", of.name.text if dice.random() < 0.6 else of.name.core)
+        name = of.name._replace(text=text, core=text, trades=[])  # No copy may lose the word that sets it apart.
+        phone = of.phone if dice.random() < 0.2 else of.phone[:-2] + dice.digits(2)
+        return of._replace(name=name, door=self._same_building(of), phone=phone, marker="")
+
+    def sister(self, of: Business) -> Business:
+        dice, locale = self.dice, of.town.locale
+        if dice.random() < 0.45:
+            name = self._name(of.town, core=of.name.core, sector=of.name.sector)
+            name = name._replace(core=name.text)
+        else:
+            stem, _, last = of.name.text.rpartition(" ")
+            series = next((locale[key] for key in ("numeral", "ordinal") if stem and last in locale[key]), None)
+            text = f"{stem} {dice.favour(series)}" if series else dice.say(locale, "sister").replace("@", of.name.text)
+            name = of.name._replace(text=text, core=text)
+        sister = self._found(name, self._same_building(of) if dice.random() < 0.4 else self._elsewhere(of))
+        return sister._replace(domain=of.domain) if dice.random() < 0.25 else sister
+
+    def neighbour(self, of: Business) -> Business:
+        return self._found(self._name(of.town, like=of.name), door_near(self.dice, of.door))
+
+    def namesake(self, of: Business) -> Business:
+        """An unrelated business with the same name in another town, or a similar one close by."""
+        dice = self.dice
+        if dice.random() < 0.35:
+            return self._found(of.name, door_in(dice, self._other_town(of)))
+        if dice.random() < 0.5:
+            name = self._name(of.town, core=of.name.core)
+        else:
+            core = f"{of.name.core.split()[0]} {dice.say(of.town.locale, 'word')}"
+            name = self._name(of.town, like=of.name, core=core)
+        return self._found(name, door_near(dice, of.door) if dice.random() < 0.5 else self._elsewhere(of))
+
+    def shared_words(self, of: Business) -> Business:
+        rest = of.name.core.split()[1:]
+        word = self.dice.say(of.town.locale, self.dice.pick(("word", "surname")))
+        return self._found(_with_core(of.name, " ".join([word, *rest])), self._elsewhere(of))
+
+    def near_spelling(self, of: Business) -> Business:
+        """Only short words, since two long names one letter apart are nearly always one name."""
+        dice, word = self.dice, of.name.core.split()[0]
+        if len(word) > 6 or not word.isascii():
+            return self.shared_words(of)
+        at = dice.below(len(word))
+        letter = dice.pick("aeiou" if word[at] in "aeiouAEIOU" else "bcdfgklmnprstv")
+        other = word[:at] + (letter.upper() if word[at].isupper() else letter) + word[at + 1 :]
+        return self._found(_with_core(of.name, of.name.core.replace(word, other, 1)), self._elsewhere(of))
+
+    def abroad(self, of: Business) -> Business:
+        door = self._anywhere()
+        legal = self._legal(door.street.town.locale) if of.name.legal else []
+        return self._found(of.name._replace(legal=legal), door)
+
+    def _name(self, town: Town, like: Name | None = None, core: str = "", sector: str = "") -> Name:
+        dice, locale = self.dice, town.locale
+        sector = like.sector if like else sector or dice.favour(self.sectors)
+        trades = like.trades if like and like.trades else dice.favour(locale[sector]).split("/")
+        if len(trades) > 1 and dice.random() < 0.3:
+            trades = trades[::-1]
+        core = core or dice.say(locale, f"{sector}_core").replace("@", town.name)
+        text = dice.say(locale, f"{sector}_name").replace("@", town.name).replace("%", trades[0]).replace("*", core)
+        formal = dice.random() < self.kind.legal * (0.2 if sector == "public" else 1)
+        return Name(text, core, trades, sector, self._legal(locale) if formal else [])
+
+    def _legal(self, locale: Locale) -> list[str]:
+        return self.dice.favour(locale["legal"]).split("/")
+
+    def _found(self, name: Name, door: Door) -> Business:
+        """A new company, with a phone, domain and registration number of its own."""
+        dice, town = self.dice, door.street.town
+        domain = registration = ""
+        if self.columns & {"website", "email"}:
+            domain = new_domain(dice, name, town)
+            if domain in self.domains:
+                domain = domain.replace(".", f"{dice.pick((slug(town.name), ''))}{len(self.domains)}.", 1)
+            self.domains.add(domain)
+        if "registration" in self.columns:
+            registration = dice.fill(town.locale, town.locale.one("registration"))
+        return Business(name, door, new_phone(dice, town), domain, len(self.businesses), registration)
+
+    def _anywhere(self) -> Door:
+        return door_in(self.dice, self.dice.favour(self.dice.favour(self.towns)))
+
+    def _other_town(self, of: Business) -> Town:
+        return self.dice.favour(next(towns for towns in self.towns if towns[0].locale is of.town.locale))
+
+    def _elsewhere(self, of: Business) -> Door:
+        return door_in(self.dice, of.town if self.dice.random() < 0.45 else self._other_town(of))
+
+    def _same_building(self, of: Business) -> Door:
+        return of.door._replace(unit=self.dice.say(of.town.locale, "unit")) if self.dice.random() < 0.5 else of.door
+
+    def _identity(self, business: Business) -> tuple[object, ...]:
+        """The name, and the finest place that both lists show. No two businesses share these."""
+        name, street, town = business.name.text.lower(), business.door.street, business.town
+        if self.visible & {"address", "lat"}:
+            return name, town.name, street.name
+        if self.visible & {"city", "postcode"}:
+            return name, town.name
+        if "region" in self.visible:
+            return name, town.region
+        return (name, town.locale.one("code")) if "country" in self.visible else (name,)
+
+
+def new_phone(dice: Dice, town: Town) -> str:
+    """The national digits, without a trunk prefix."""
+    start = town.area_code + dice.pick("23456789")
+    return start + dice.digits(int(town.locale["phone_length"][0]) - len(start))
+
+
+def new_domain(dice: Dice, name: Name, town: Town) -> str:
+    roll = dice.random()
+    label = slug(name.text if roll < 0.55 else name.core if roll < 0.9 else initials(name.text) + town.name)
+    return f"{label[:30] or slug(name.text)}.{dice.favour(town.locale['suffix'])}"
+
+
+def _with_core(name: Name, core: str) -> Name:
+    return name._replace(text=name.text.replace(name.core, core, 1), core=core)
+
+
+def _visible(side: Side) -> set[str]:
+    inside = {"city", "region", "postcode"} if side.whole_address and "address" in side.columns else set()
+    return {*side.columns, *inside}
