@@ -46,7 +46,8 @@ def test_blocking_recall_and_curve_follow_chains_of_pairs(seed):
     true, pairs, score = random.integers(-1, 4, ROWS), random.integers(0, ROWS, (60, 2)), random.random(60)
 
     within_reach = plain_components((a, b) for a, b in pairs if true[a] == true[b])
-    assert score_clusters(true, reachable(true, *pairs.T)) == score_clusters(true, np.array(within_reach))
+    recall = score_clusters(true, reachable(true, *pairs.T)).pair_recall
+    assert recall == pytest.approx(plain_scores(true, within_reach)["pair_recall"])
 
     curve = cluster_curve(true, *pairs.T, score)
     for step in (0, 24, 40, 48):

@@ -90,16 +90,16 @@ def test_a_held_key_answers_once_and_a_stopped_server_is_noticed(browser, folder
 def test_a_store_is_reviewed_and_searched(browser, tmp_path):
     store = samefirm.Store(tmp_path / "firms.db")
     store.ingest(pa.table({"name": ["Tarnwick <i>Sheds</i>"], "website": ["tarnwick.com"], "Owner": ["Priya"]}), "erp")
-    store.ingest(pa.table({"Company": ["Tarnwick Holz"], "URL": ["tarnwick.de"]}), "crm")
+    store.ingest(pa.table({"Company": ["Tarnwick <i>Sheds</i>"], "URL": ["tarnwick.de"]}), "crm")
     with reviewing(browser, store.path) as (page, _):
         expect(page.locator("#pair tr", has_text="website").locator("td")).to_have_text(["tarnwick.com", "tarnwick.de"])
         press(page, "s", then="Nothing is left")
         assert store.pairs_left() == 0
-        press(page, "u", then="Tarnwick Holz")
+        press(page, "u", then="tarnwick.de")
 
         page.keyboard.press("/")
         page.keyboard.type("tarnwick sheds")
         page.get_by_role("button", name="Tarnwick <i>Sheds</i>").click()
         expect(page.locator("#companies")).to_contain_text("Owner: Priya")
         assert store.pairs_left() == 1, "typing s, d or k into the search box is no answer"
-        press(page, "Escape", then="Are these the same business?")
+        press(page, "Escape", then="Are these the same company?")

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
-from samefirm.review.questions import Question, Record
+from samefirm.review.questions import SAME_COMPANY, SAME_SITE, Question, Record
 from samefirm.tables import read_table, write_table
 from samefirm.tables.folder import WORK_FOLDER
 from samefirm.tables.lock import locked
@@ -36,7 +36,8 @@ class FolderQueue:
     def __init__(self, folder: Path, config: Config) -> None:
         self.title = str(folder)
         self._decisions = folder / DECISIONS
-        self._is_link = any(folder.glob("links.*"))
+        self._is_link = any(folder.glob("links.*")) and not (folder / "crosswalk.csv").exists()
+        self.asks = SAME_SITE if self._is_link else SAME_COMPANY
         self._table = _read(folder / QUEUE, config)
         lines = self._table.select([*_NAMING, "decision"]).to_pylist()
         self._keys = [_key(line) for line in lines]

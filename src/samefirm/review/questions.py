@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
+SAME_COMPANY = "Are these the same company?"
+SAME_SITE = "Are these the same business at the same place?"
+
 
 class Record(NamedTuple):
     source: str
@@ -21,6 +24,7 @@ class Question(NamedTuple):
 
 class Queue(Protocol):
     title: str
+    asks: str
     advice: str
     """Where the answers are, and what to do next."""
 

@@ -52,6 +52,7 @@ class Sitting:
         last = self._steps[-1] if self._steps else None
         return {
             "title": self.queue.title,
+            "asks": self.queue.asks,
             "advice": self.queue.advice,
             "open": len(self.queue),
             "answered": self.answered,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from samefirm.review.questions import Listing, Question, Record
+from samefirm.review.questions import SAME_COMPANY, Listing, Question, Record
 from samefirm.store import Sighting, Store
 
 WAIT_SECONDS = 5  # for another writer; a page that hangs for longer looks broken
@@ -13,6 +13,7 @@ _PLACE = ("address", "city", "region", "postcode", "country")
 
 
 class StoreQueue:
+    asks = SAME_COMPANY
     advice = "The answers are in the store's log, and already apply."
 
     def __init__(self, path: Path) -> None:

@@ -64,4 +64,4 @@ byId("search").oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(search, TYPING_PAUSE_MS);
 };
-byId("search").onkeydown = (event) => event.key === "Enter" && search();
+byId("search").addEventListener("keydown", (event) => event.key === "Enter" && search());

@@ -40,6 +40,7 @@ function show(next) {
   shownAt = performance.now();
   const { title, open, answered, question, last } = view;
   byId("title").textContent = title;
+  byId("asks").textContent = view.asks;
   byId("left").textContent = `${counted(open, "pair")} left` + (open ? ` · about ${timeLeft(open)}` : "");
   byId("progress").value = open ? answered / (answered + open) : 1;
   byId("question").hidden = !question;
@@ -81,7 +82,13 @@ function act(action) {
   send(action, { pair: view.question.pair });
 }
 
-for (const action of Object.values(KEYS)) byId(action).onclick = () => act(action);
+for (const action of Object.values(KEYS)) {
+  byId(action).addEventListener("click", (event) => {
+    // Neither a double click nor the space bar, pressed later to scroll, may answer the next pair.
+    if (event.detail) byId(action).blur();
+    if (event.detail < 2 || action === "undo") act(action);
+  });
+}
 byId("revisit").onclick = () => send("revisit");
 
 addEventListener("keydown", (event) => {
