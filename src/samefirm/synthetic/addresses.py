@@ -47,6 +47,8 @@ def _street_parts(dice: Dice, door: Door, side: Side, noise: float) -> list[str]
     parts = [building, unit, line] if roll() < float(locale["unit_first"][0]) else [building, line, unit]
     if roll() < float(locale["district_share"][0]):
         parts.append(door.street.district)
+    if roll() < noise * 0.12:  # Localities are spelt by ear.
+        parts[-1] = swap_piece(dice, parts[-1], "spellings")
     if roll() < side.abbreviated:
         return [swap_words(dice, part, "address_abbreviations") for part in parts if part]
     return [part for part in parts if part]
@@ -81,8 +83,8 @@ def _with_town(dice: Dice, door: Door, parts: list[str], cells: dict[str, str], 
     parts = [kept for part in (*before.split(","), *parts, *after.split(",")) if (kept := part.strip(" -"))]
     if roll() < noise * 0.15:
         parts.insert(dice.below(len(parts)), parts.pop())
-    elif len(parts) > 2 and roll() < noise * 0.06:
-        del parts[0]
+    elif len(parts) > 2 and roll() < noise * 0.12:
+        del parts[dice.favour(range(len(parts)))]
     if roll() < 0.08:
         parts.append(locale.one("country"))
     return parts

@@ -50,11 +50,12 @@ def linking_set(references: int, seed: int, style: Style | None = None) -> Linki
     dice.shuffle(chosen)
 
     reference_ids, record_ids = _ids("R", references), _ids("X", total)
-    keeper = Clerk(dice, style.reference, style.noise * _REFERENCE_NOISE, style.other_phone * _REFERENCE_NOISE, False)
+    keeper = Clerk(world, style.reference, style.noise * _REFERENCE_NOISE, style.other_phone * _REFERENCE_NOISE)
+    clerk = Clerk(world, style.records, style.noise, style.other_phone)
     linked = [row for row, business in enumerate(chosen) if business < references]
     return LinkingSet(
         keeper.table(businesses[:references], reference_ids),
-        _record_clerk(world, style).table([businesses[business] for business in chosen], record_ids),
+        clerk.table([businesses[business] for business in chosen], record_ids),
         text_table(
             {
                 "reference_id": [reference_ids[chosen[row]] for row in linked],
@@ -76,13 +77,9 @@ def duplicated_list(
     sites = [*range(count), *(dice.favour(range(count)) for _ in range(rows - count))]
     dice.shuffle(sites)
     ids = _ids("X", rows)
-    table = _record_clerk(world, style).table([businesses[site] for site in sites], ids)
+    table = Clerk(world, style.records, style.noise, style.other_phone).table([businesses[site] for site in sites], ids)
     companies = [f"C{businesses[site].company + 1}" for site in sites]
     return table, text_table({"id": ids, "site": [f"S{site + 1}" for site in sites], "company": companies})
-
-
-def _record_clerk(world: World, style: Style) -> Clerk:
-    return Clerk(world.dice, style.records, style.noise, style.other_phone, world.visible >= {"address", "phone"})
 
 
 def _ids(prefix: str, count: int) -> list[str]:

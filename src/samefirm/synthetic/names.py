@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable
 
-from unidecode import unidecode
-
 from samefirm.synthetic.scripts import in_script
-from samefirm.synthetic.text import initials, slug, swap_piece, swap_words, typo, unaccented
+from samefirm.synthetic.text import initials, romanised, slug, swap_piece, swap_words, typo, unaccented, without_repeats
 from samefirm.synthetic.vocabulary import Dice, weighted
 from samefirm.synthetic.world import Business
 
@@ -27,13 +25,13 @@ def _reworded(dice: Dice, text: str, of: Business) -> str:
     trades = of.name.trades
     if not trades:
         return text
-    if trades[0] in text:
+    if trades[0] in of.name.text:
         return text.replace(trades[0], dice.pick(trades[1:] or trades), 1)
     return f"{text} {dice.pick(trades)}" if dice.random() < 0.75 else f"{dice.pick(trades)} {text}"
 
 
 def _padded(dice: Dice, text: str, of: Business) -> str:
-    return dice.say(of.town.locale, f"{of.name.sector}_padding").replace("@", text)
+    return without_repeats(dice.say(of.town.locale, f"{of.name.sector}_padding").replace("@", text))
 
 
 def _place_added(dice: Dice, text: str, of: Business) -> str:
@@ -46,13 +44,9 @@ def _number_added(dice: Dice, text: str, of: Business) -> str:
     return dice.favour(("{} #{}", "{} {}", "{} Store {}", "{} ({})")).format(text, dice.digits(3 + dice.below(2)))
 
 
-def _other_name(dice: Dice, text: str, of: Business) -> str:
-    return dice.say(of.town.locale, "owner")
-
-
 def _operator_added(dice: Dice, text: str, of: Business) -> str:
     template = dice.favour(("{1} - {0}", "{1} {0}", "{0} ({1})", "{1} / {0}", "{0} by {1}"))
-    return template.format(text, _other_name(dice, text, of))
+    return template.format(text, dice.say(of.town.locale, "owner"))
 
 
 def _alias_added(dice: Dice, text: str, of: Business) -> str:
@@ -143,6 +137,7 @@ _SPELLING: list[Change] = weighted(
         _clipped: 2,
     }
 )
+_EVERYDAY_WORDS = ("english_word", "noun", "word", "family", "first")
 _COLUMN = {"food": 0, "shop": 0, "health": 0, "service": 0, "factory": 1, "corporate": 1, "public": 2}
 _WORDING_BY_SECTOR = {
     sector: weighted({change: weights[column] for change, weights in _WORDING.items()})
@@ -150,17 +145,22 @@ _WORDING_BY_SECTOR = {
 }
 
 
-def written_name(dice: Dice, of: Business, noise: float, may_rename: bool) -> str:
-    """One list's name for the business. `may_rename` says that other columns would still identify it."""
+def _is_vague(text: str, of: Business) -> bool:
+    """Whether the text is one everyday word, such as "Delta", which alone names no business in particular."""
+    return " " not in text and (len(text) < 3 or any(text in of.town.locale[key] for key in _EVERYDAY_WORDS))
+
+
+def written_name(dice: Dice, of: Business, noise: float, located: bool) -> str:
+    """One list's name for the business. `located` says that a place will help to identify it."""
     roll, locale = dice.random, of.town.locale
     text, legal = of.name.text, of.name.legal
-    if may_rename and roll() < noise * 0.02:
-        text = _other_name(dice, text, of)
-    elif roll() < noise * 0.7:
+    if roll() < noise * 0.7:
         changes = _WORDING_BY_SECTOR[of.name.sector]
         text = dice.pick(changes)(dice, text, of)
         if roll() < noise * 0.2:
             text = dice.pick(changes)(dice, text, of)
+        if not located and _is_vague(text, of):
+            text = of.name.text
     if of.marker and roll() > noise * 0.6:
         text = f"{text} {of.marker}"
     if roll() < noise * (0.6 if legal else 0.12):
@@ -170,7 +170,7 @@ def written_name(dice: Dice, of: Business, noise: float, may_rename: bool) -> st
         text = form.replace("@", text) if "@" in form else f"{text} {form}"
     if "scripts" in locale and roll() < noise * 0.25:
         script = dice.favour(locale["scripts"])
-        return unidecode(text).strip() if script == "latin" else in_script(text, script)
+        return romanised(text) if script == "latin" else in_script(text, script)
     while roll() < noise * 0.5:
         text = dice.pick(_SPELLING)(dice, text, of)
     return text

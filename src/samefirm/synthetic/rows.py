@@ -9,8 +9,8 @@ from samefirm.synthetic.geography import door_in
 from samefirm.synthetic.names import written_name
 from samefirm.synthetic.styles import PLACE_COLUMNS, Side
 from samefirm.synthetic.text import slug
-from samefirm.synthetic.vocabulary import Dice, load_locale
-from samefirm.synthetic.world import Business, new_domain, new_phone
+from samefirm.synthetic.vocabulary import load_locale
+from samefirm.synthetic.world import Business, World, new_domain, new_phone
 
 _DEGREES_PER_DOOR = 0.00002
 
@@ -22,9 +22,11 @@ def text_table(columns: dict[str, Sequence[str]]) -> pa.Table:
 class Clerk:
     """Writes rows with the columns and habits of one side."""
 
-    def __init__(self, dice: Dice, side: Side, noise: float, other_phone: float, traceable: bool) -> None:
-        """`traceable` says that both lists have an address and a phone, so either a name or a door may change."""
-        self.dice, self.side, self.noise, self.other_phone, self.traceable = dice, side, noise, other_phone, traceable
+    def __init__(self, world: World, side: Side, noise: float, other_phone: float) -> None:
+        self.dice, self.side, self.noise, self.other_phone = world.dice, side, noise, other_phone
+        self.located = world.located
+        # With a name, an address and a phone in both lists, any two still identify a business when the third changes.
+        self.upheaval = noise * 0.04 if world.visible >= {"address", "phone"} else 0.0
         self.has_place = any(column in side.columns for column in PLACE_COLUMNS)
         writers = {
             "country": self._country,
@@ -34,7 +36,7 @@ class Clerk:
             "registration": self._registration,
         }
         self.writers = [(column, write) for column, write in writers.items() if column in side.columns]
-        self.phone_form = dice.pick(load_locale("common")["phone_form"])
+        self.phone_form = self.dice.pick(load_locale("common")["phone_form"])
 
     def table(self, businesses: Sequence[Business], ids: Sequence[str]) -> pa.Table:
         rows = [self._row(business) for business in businesses]
@@ -42,18 +44,25 @@ class Clerk:
 
     def _row(self, of: Business) -> dict[str, str]:
         dice, side, noise, roll = self.dice, self.side, self.noise, self.dice.random
-        moved = self.traceable and roll() < noise * 0.025
-        door = door_in(dice, of.town) if moved else of.door
+        changed = roll() < self.upheaval
+        if changed and roll() < 0.5:
+            of = of._replace(door=door_in(dice, of.town))
+        elif changed:
+            name = dice.say(of.town.locale, "owner")
+            of = of._replace(name=of.name._replace(text=name, core=name))
+        door = of.door
         row = written_place(dice, door, side, noise) if self.has_place else {}
-        row["name"] = written_name(dice, of, noise, may_rename=self.traceable and not moved)
+        row["name"] = written_name(dice, of, noise, self.located)
         if roll() < side.capitals:
             row = {column: cell.upper() for column, cell in row.items()}
         elif roll() < noise * 0.1:
             row["name"] = row["name"].lower()
         for column, write in self.writers:
             row[column] = write(of)
+        if changed:
+            row["phone"] = self._dialled(of.phone, of)
         if "lat" in side.columns or "lon" in side.columns:
-            error = 0.0002 + noise * 0.02 * roll() ** 8
+            error = 0.0002 + noise * 0.02 * roll() ** 5
             along = (door.number - door.street.first_number) * _DEGREES_PER_DOOR
             row["lat"] = f"{door.street.lat + along + error * (roll() - 0.5):.5f}"
             row["lon"] = f"{door.street.lon + along + error * (roll() - 0.5):.5f}"
@@ -80,6 +89,10 @@ class Clerk:
                 return dice.pick(locale["no_phone"])
             else:
                 digits = digits[:-2] + dice.digits(2) if roll < 0.4 else new_phone(dice, of.town)
+        return self._dialled(digits, of)
+
+    def _dialled(self, digits: str, of: Business) -> str:
+        dice, locale = self.dice, of.town.locale
         form = dice.pick(locale["phone_form"]) if dice.random() < self.noise * 0.5 else self.phone_form
         return form.format(digits[:-7], digits[-7:-4], digits[-4:], trunk=locale["trunk"][0], dial=locale["dial"][0])
 

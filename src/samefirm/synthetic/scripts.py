@@ -9,9 +9,12 @@ from samefirm.synthetic.vocabulary import replacements
 _SOUNDS = [
     (re.compile(spelling), sound)
     for spelling, sound in (
-        ("tion", "shan"),
+        ("[ts]ion", "shan"),
         ("ture", "char"),
         ("igh", "Ai"),
+        ("i(?=[^aeiou]es?$)", "Ai"),
+        ("a(?=[^aeiou]es?$)", "e"),
+        ("u(?=[lmn][^aeiou]|n$)", "a"),
         ("ck|q|c(?![ehiy])", "k"),
         ("c(?!h)", "s"),
         ("x", "ks"),
@@ -29,12 +32,14 @@ _SOUNDS = [
         ("(?<=[aeiou])n(?=[dgkjT])", "M"),
     )
 ]
+_ACRONYM = re.compile(r"\b[A-Z]{2,4}\b")
 _VIRAMA = "\u094d"
 _SILENT_LAST_VOWEL = ("devanagari", "bengali", "gujarati", "gurmukhi")
 
 
 def in_script(text: str, script: str) -> str:
-    return " ".join([_word_in_script(word.strip(".").lower(), script) for word in text.split()])
+    spelt_out = _ACRONYM.sub(lambda found: " ".join(found[0]), text)
+    return " ".join([_word_in_script(word.strip(".()").lower(), script) for word in spelt_out.split()])
 
 
 @lru_cache(maxsize=50_000)

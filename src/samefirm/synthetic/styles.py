@@ -42,7 +42,17 @@ class Style:
 
     reference: Side = Side(blank=())
     records: Side = Side()
-    locales: tuple[str, ...] = ("us", "in", "fr", "gb", "de", "es", "it", "nl", "br")  # Files in data/, commonest first.
+    locales: tuple[str, ...] = (
+        "us",
+        "in",
+        "fr",
+        "gb",
+        "de",
+        "es",
+        "it",
+        "nl",
+        "br",
+    )  # Files in data/, commonest first.
     kind: str = "registry"  # A key of KINDS.
     towns: int = 400  # In each locale.
     noise: float = 0.5  # From 0, where copies differ only by each list's habits, to 1.
@@ -99,7 +109,8 @@ def random_style(seed: int) -> Style:
     kind = KINDS[name]
     columns = LAYOUTS[dice.pick(kind.layouts if dice.random() < 0.85 else list(LAYOUTS))].split()
     pool = load_locale("common")[kind.locales]
-    locales = tuple(dict.fromkeys(dice.favour(pool) for _ in range(dice.pick((1, 1, 3, 8, 25)))))
+    others = [dice.favour(pool) for _ in range(dice.pick((0, 0, 2, 8, 25)))]
+    locales = tuple(dict.fromkeys([pool[0] if dice.random() < 0.4 else dice.favour(pool), *others]))
     local = len(locales) == 1 and name in ("restaurants", "programmes", "places", "vendors")
     hardness = dice.pick((0.3, 0.6, 1.0, 1.0, 1.4))
     shares = {share.name: getattr(Negatives, share.name) * hardness * 2 * dice.random() for share in fields(Negatives)}

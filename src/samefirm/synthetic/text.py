@@ -13,21 +13,25 @@ _NOT_PLAIN = re.compile("[^a-z0-9]+")
 
 
 def slug(text: str) -> str:
-    return _NOT_PLAIN.sub("", (text if text.isascii() else _romanised(text)).lower())
+    return _NOT_PLAIN.sub("", (text if text.isascii() else romanised(text)).lower())
 
 
 def unaccented(text: str) -> str:
     """Latin text without its accents; other scripts stay."""
-    return text if text.isascii() or max(text) > "\u024f" else _romanised(text)
+    return text if text.isascii() or max(text) > "\u024f" else romanised(text)
 
 
 @lru_cache(maxsize=4096)
-def _romanised(text: str) -> str:
-    return unidecode(text)
+def romanised(text: str) -> str:
+    return unidecode(text.replace("ة", "a")).strip()  # Unidecode writes this Arabic ending as "@".
 
 
 def initials(text: str) -> str:
     return "".join(word[0] for word in text.split() if word[0].isupper())
+
+
+def without_repeats(text: str) -> str:
+    return " ".join(dict.fromkeys(text.split()))
 
 
 def typo(dice: Dice, text: str) -> str:

@@ -10,7 +10,6 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-
 class Locale(dict[str, list[str]]):
     """Each key's options, commonest first."""
 

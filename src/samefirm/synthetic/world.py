@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from samefirm.errors import SamefirmError
 from samefirm.synthetic.geography import Door, Town, door_in, door_near, make_towns
-from samefirm.synthetic.styles import KINDS, Side, Style
-from samefirm.synthetic.text import initials, slug
+from samefirm.synthetic.styles import KINDS, PLACE_COLUMNS, Side, Style
+from samefirm.synthetic.text import initials, slug, without_repeats
 from samefirm.synthetic.vocabulary import Dice, Locale, load_locale
+
+_MOST_RELATIVES = 0.9  # Some businesses must be new, or a style of nothing but branches would never fill a list.
 
 
 class Name(NamedTuple):
@@ -45,12 +47,14 @@ class World:
         self.sectors = self.kind.sectors.split()
         self.towns = [make_towns(dice, load_locale(name), style.towns) for name in style.locales]
         self.visible = _visible(style.reference) & _visible(style.records)
+        self.located = not self.visible.isdisjoint({*PLACE_COLUMNS, "lat"})
         self.columns = {*style.reference.columns, *style.records.columns}
         shares = asdict(style.negatives)
         self.relatives: list[Callable[[Business], Business]] = [getattr(self, kind) for kind in shares]
         self.limits = list(accumulate(shares.values()))
         self.businesses: list[Business] = []
         self.chains: list[Business] = []
+        self.numbered: list[Business] = []
         self.domains: set[str] = set()
         self.identities: set[tuple[object, ...]] = set()
 
@@ -58,7 +62,7 @@ class World:
         dice = self.dice
         while len(self.businesses) < count:
             roll = dice.random()
-            if self.businesses and roll < self.limits[-1]:
+            if self.businesses and roll < min(self.limits[-1], _MOST_RELATIVES):
                 relative = next(make for make, limit in zip(self.relatives, self.limits, strict=True) if roll < limit)
                 business = relative(dice.pick(self.businesses))
             else:
@@ -98,16 +102,19 @@ class World:
         return of._replace(name=name, door=self._same_building(of), phone=phone, marker="")
 
     def sister(self, of: Business) -> Business:
-        dice, locale = self.dice, of.town.locale
-        if dice.random() < 0.45:
+        dice = self.dice
+        if self.numbered and dice.random() < 0.2:
+            of = dice.pick(self.numbered)
+        if series := _series(of):
+            name = of.name._replace(text=f"{of.name.text.rpartition(' ')[0]} {dice.favour(series)}")
+        elif dice.random() < 0.45:
             name = self._name(of.town, core=of.name.core, sector=of.name.sector)
-            name = name._replace(core=name.text)
         else:
-            stem, _, last = of.name.text.rpartition(" ")
-            series = next((locale[key] for key in ("numeral", "ordinal") if stem and last in locale[key]), None)
-            text = f"{stem} {dice.favour(series)}" if series else dice.say(locale, "sister").replace("@", of.name.text)
-            name = of.name._replace(text=text, core=text)
-        sister = self._found(name, self._same_building(of) if dice.random() < 0.4 else self._elsewhere(of))
+            name = of.name._replace(text=dice.say(of.town.locale, "sister").replace("@", of.name.text))
+        door = self._same_building(of) if dice.random() < 0.4 else self._elsewhere(of)
+        sister = self._found(name._replace(core=name.text), door)
+        if _series(sister):
+            self.numbered.append(sister)
         return sister._replace(domain=of.domain) if dice.random() < 0.25 else sister
 
     def neighbour(self, of: Business) -> Business:
@@ -153,6 +160,7 @@ class World:
             trades = trades[::-1]
         core = core or dice.say(locale, f"{sector}_core").replace("@", town.name)
         text = dice.say(locale, f"{sector}_name").replace("@", town.name).replace("%", trades[0]).replace("*", core)
+        text, core = without_repeats(text), without_repeats(core)
         formal = dice.random() < self.kind.legal * (0.2 if sector == "public" else 1)
         return Name(text, core, trades, sector, self._legal(locale) if formal else [])
 
@@ -206,6 +214,13 @@ def new_domain(dice: Dice, name: Name, town: Town) -> str:
     roll = dice.random()
     label = slug(name.text if roll < 0.55 else name.core if roll < 0.9 else initials(name.text) + town.name)
     return f"{label[:30] or slug(name.text)}.{dice.favour(town.locale['suffix'])}"
+
+
+def _series(business: Business) -> list[str]:
+    """The numbers that may stand in place of the one that ends its name, if one does."""
+    stem, _, last = business.name.text.rpartition(" ")
+    locale = business.town.locale
+    return next((locale[key] for key in ("numeral", "ordinal") if stem and last in locale[key]), [])
 
 
 def _with_core(name: Name, core: str) -> Name:
