@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from samefirm.pipeline.evaluating.links import LinkEvaluation
+from samefirm.pipeline.evaluating.clusters import ClusterEvaluation
 
 from samefirm.api.evaluating import evaluate
 from samefirm.api.linking import link
@@ -17,7 +18,7 @@ from samefirm.tables import OutputFolder, write_table
 class DemoResult:
     trained: TrainResult
     linked: LinkResult
-    evaluated: Any
+    evaluated: LinkEvaluation | ClusterEvaluation
 
     def __str__(self) -> str:
         steps = {

@@ -22,7 +22,7 @@ DIRECTIONS = {
     **names.FEATURES,
     **addresses.FEATURES,
     **contacts.FEATURES,
-    **dict.fromkeys(["block_score", "pruner_probability", *strings.NAME_SCORERS], FOR),
+    **dict.fromkeys(["block_score", *strings.NAME_SCORERS], FOR),
     **dict.fromkeys(["references_with_name", "references_with_record_name", "references_with_address"], AGAINST),
 }
 
@@ -112,7 +112,7 @@ def matcher_features(sides: Sides, pairs: Pairs, standing: Standing, context: Co
             "references_with_name": twins.of_name[some.reference],
             "references_with_record_name": record_twins(some),
             "references_with_address": twins.of_address[some.reference],
-            "pruner_probability": some.score,
+            # The pair's own probability is left out: the matcher would inherit the pruner's mistakes on new data.
             "rival_probability": standing.rival[chunk],
             "rivals_total": standing.others[chunk],
         }

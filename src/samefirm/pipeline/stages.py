@@ -38,9 +38,8 @@ def block_shard(run: Run, shard: Shard) -> None:
 def prune_shard(run: Run, shard: Shard) -> None:
     """Saves every pair's probability, so that another cut-off does not redo this."""
     sides, blocked = run.references.meet(run.normalized(shard)), run.survivors("block", shard)
-    best = blocked.pairs.take(blocked.pairs.score > blocked.standing.rival)
     pruned = steps.prune(sides, blocked, run.model.pruner)
-    save_arrays(run.path("prune", shard, "changes"), count_changes(sides, best))
+    save_arrays(run.path("prune", shard, "changes"), count_changes(sides, blocked.best()))
     save_arrays(run.path("prune", shard, "claims"), claims_of(sides, pruned, pruned.standing().rival)[1])
     save_arrays(run.path("prune", shard), pruned)
 

@@ -35,6 +35,10 @@ class Candidates(NamedTuple):
         which = np.flatnonzero(which) if which.dtype == np.bool_ else which
         return Candidates(self.pairs.take(which), Standing(*(column[which] for column in self.standing)))
 
+    def best(self) -> Pairs:
+        """Each record's best pair, if it has just one."""
+        return self.pairs.take(np.flatnonzero(self.pairs.score > self.standing.rival))
+
     def within_cap(self, cutoffs: Floats) -> Flags:
         """A record's best partner, and any tied with it, always stay."""
         return (self.pairs.score > cutoffs[self.pairs.reference]) | (self.pairs.score >= self.standing.rival)

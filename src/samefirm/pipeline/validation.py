@@ -21,6 +21,8 @@ from samefirm.pipeline.steps import calibrated, contest
 FILE = "validation.npz"
 FIT, TUNE, CHECK = range(3)
 LOWEST_THRESHOLD = 0.5  # A pair that is more likely wrong than right is never a match.
+AS_GOOD = 0.0002  # a difference in macro F0.5 that is noise
+HIGHEST_RAISE = 0.85  # Easy validation data is flat all the way up, which is no reason to go there.
 
 
 class Point(NamedTuple):
@@ -68,7 +70,7 @@ class Validation(NamedTuple):
         truth, check, cutoff = self.truth, self.fold == CHECK, self.cutoff(recall)
         reference, record, log_odds = self.winners(cutoff)
         score = calibrated(log_odds, model)
-        threshold = max(LOWEST_THRESHOLD, threshold_curve(truth, reference, record, score, self.fold == TUNE).best())
+        threshold = _safest_best(threshold_curve(truth, reference, record, score, self.fold == TUNE))
         kept, matches = self.probability >= cutoff, score >= threshold
         return Point(
             replace(model, pruning_recall=recall, pruning_cutoff=cutoff, threshold=threshold),
@@ -81,6 +83,12 @@ class Validation(NamedTuple):
 
     def save(self, path: Path) -> None:
         np.savez(path, **self._asdict())
+
+
+def _safest_best(curve: ThresholdCurve) -> float:
+    """The curve is flat at its top, and a wrong merge costs more than a missed one, so take the top's upper end."""
+    top = curve.threshold[curve.macro_f05 >= curve.macro_f05.max() - AS_GOOD].max()
+    return float(np.clip(top, LOWEST_THRESHOLD, max(curve.best(), HIGHEST_RAISE)))
 
 
 def load_validation(folder: Path) -> Validation:
