@@ -36,7 +36,7 @@ DUPLICATED_SIZES = ((60, 10), (60, 400), (20, 2500))
 MOST_PAIRS = 30_000  # of one list, so that the largest does not decide
 REAL_WEIGHT = 6.0
 PRUNING_CUTOFF = 0.002
-THRESHOLD, REVIEW_THRESHOLD = 0.6, 0.2
+THRESHOLD, REVIEW_THRESHOLD = 0.7, 0.2
 
 
 @dataclass
