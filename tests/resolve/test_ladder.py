@@ -80,7 +80,7 @@ def test_vetoes_hold_between_whole_clusters(ladder):
     rows = [at("Okapi Labs", website="okapi.com"), at("Okapi Lbs"), at("Okapi Labz", website="okapilab.org")]
     found = ladder(rows, {(0, 1): 0.99, (1, 2): 0.9, (0, 2): 0.6})
     assert found.companies == found.sites == [[0, 1], [2]]
-    assert list(found.doubts.values()) == ["different website"]
+    assert found.doubts[1, 2].endswith("different website")
 
 
 def test_a_row_that_fits_two_clashing_companies_equally_joins_neither(ladder):
@@ -100,6 +100,12 @@ def test_one_weak_link_does_not_chain_two_businesses(ladder, to_legal, companies
 
 def test_numbered_names_stay_apart_whatever_the_matcher_says(ladder):
     assert len(ladder([at("Tarnwick Fund II"), at("Tarnwick Fund III")], {(0, 1): 0.99}).companies) == 2
+
+
+def test_beside_a_website_an_email_domain_counts_only_if_it_is_evidently_the_firms(ladder):
+    rows = [site("Okapi", "okapi.com", email="ap@okapitools.de"), site("OT Sales", "okapitools.de")]
+    rows += [site("Brindle", "brindle.com", email="books@torvexa.com"), site("Torvexa Accounting", "torvexa.com")]
+    assert ladder(rows).companies == [[0, 1], [2], [3]]
 
 
 def test_a_domain_under_many_unrelated_names_is_no_identity(ladder):
@@ -124,6 +130,10 @@ def test_a_marker_word_alone_is_part_of_the_name(ladder):
 def test_a_generic_name_in_one_region_goes_to_review(ladder):
     found = ladder([at("Precision Machine"), at("Precision Machine", "9 Dock Street", "Cleveland")])
     assert found.doubts == {(0, 1): "same generic name and area"}
+
+
+def test_a_generic_name_at_one_address_is_one_site(ladder):
+    assert ladder([at("Precision Machine"), at("Precision Machine Inc", "12 Mill Rd")]).sites == [[0, 1]]
 
 
 def test_a_name_in_two_regions_is_two_companies_and_a_question_only_for_a_long_review(ladder):
@@ -197,6 +207,19 @@ def test_bare_websites_collapse_by_domain_and_look_alikes_go_to_review(ladder):
 
 def test_look_alike_domains_of_plainly_different_firms_are_no_question(ladder):
     assert not ladder([site("Brindle Farms", "brindle.com"), site("Bridle & Saddle Makers", "bridle.com")]).doubts
+
+
+@pytest.mark.parametrize(
+    ("rows", "score", "reason"),
+    [
+        ([at("Okapi", phone="937 555 2368"), at("Brindle", phone="9375552368")], 0, "same address and phone"),
+        ([at("Okapi Nursery"), at("County Schools - Okapi")], 0, "same address and a rare word in common"),
+        (["Torvexa Plastics", "Torvexa Plastcs"], 0.01, "names nearly alike"),
+    ],
+)
+def test_strong_leads_are_asked_whatever_the_matcher_says(ladder, rows, score, reason):
+    found = ladder(rows, {(0, 1): score})
+    assert (found.companies, found.doubts) == ([[0], [1]], {(0, 1): reason})
 
 
 def test_there_is_one_question_for_each_pair_of_companies(ladder):

@@ -198,6 +198,9 @@ def _tables(rows: pa.Table, resolution: Resolution, asked: NDArray[np.int32]) ->
 
 
 def _save_for_evaluation(work: Path, rows: pa.Table, resolution: Resolution) -> None:
-    left, right, score = map(np.concatenate, zip(resolution.compared, resolution.merges, strict=False))
+    both = resolution.compared, resolution.merges
+    left, right, score = (
+        np.concatenate([getattr(pairs, name) for pairs in both]) for name in ("left", "right", "score")
+    )
     np.savez(work / "pairs.npz", left=left, right=right, score=score)
     feather.write_feather(_role_columns(rows), work / "rows.arrow", compression="lz4")

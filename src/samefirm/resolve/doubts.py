@@ -16,6 +16,7 @@ from samefirm.resolve.outcome import Doubts, Scored
 from samefirm.resolve.vetoes import Veto, clashes
 
 STOPPED = 0.5  # the chance of a pair that good evidence joins and a veto or a tie keeps apart
+_CLASHING = 0.7  # the most that the matcher's score counts for between companies that a veto keeps apart
 TIE = "fits two companies equally"
 BRAND_SPLIT = "brand split: the name spans two domains"
 # A pair is asked only if it is among this many best of one of its companies. Other answers will mostly settle the rest.
@@ -57,7 +58,7 @@ class Doubting:
         for at, reason in clashes(vetoes, company, left, right):
             objections[at] = reason
         # The matcher saw two rows, and not the companies that clash.
-        chance = np.where((objections != "") & (codes != 0), np.minimum(chance, np.float32(STOPPED)), chance)
+        chance = np.where((objections != "") & (codes != 0), np.minimum(chance, np.float32(_CLASHING)), chance)
         kept = where(objections != vetoes[0].reason)
         kept = kept[np.lexsort((best[kept], -chance[kept]))]
         kept = kept[_among_best(company[left[kept]], company[right[kept]])]

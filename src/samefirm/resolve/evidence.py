@@ -29,7 +29,7 @@ def read_evidence(records: Records, origins: pa.Table, rules: Rules) -> Evidence
     """What each row says by itself."""
     fields = Fields(without_false_names(records, rules.distributors.names))
     names = read_names(fields)
-    domains = identifiers.read_domains(fields, origins["source"], rules)
+    domains = identifiers.read_domains(fields, names, origins["source"], rules)
     written = find_written(rules, origins, names, domains)
     return Evidence(fields.records, names, Locations(fields), domains, identifiers.read_registrations(fields), written)
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from samefirm.kernels import Flags, Hashes, Ints, Ragged, offsets_of
 from samefirm.normalize import Field, Records
+from samefirm.normalize.lexicon import Lexicon, prior_lexicon
 from samefirm.normalize.records import FIELDS
-from samefirm.resolve.arrays import Keys
+from samefirm.resolve.arrays import Keys, starts_run, where
 from samefirm.tables.text import hash_text
 
 
@@ -22,6 +23,11 @@ class Fields:
     @cached_property
     def _word_hashes(self) -> Hashes:
         return hash_text(self.records.vocabulary)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """The words' rarity by the shipped lists alone, so that a row's evidence depends on no other row."""
+        return prior_lexicon(self.records)
 
     def words(self, field: Field) -> tuple[Ints, Ints]:
         """The row and the word id of each word in this field."""
@@ -40,6 +46,17 @@ class Fields:
         """A hash of each row's first word, 0 if it has none."""
         offsets, words = self.records.field(field)
         return np.append(self._word_hashes[words], np.uint64(0))[offsets[:-1]] * (offsets[1:] > offsets[:-1])
+
+    def rarest(self, field: Field) -> Hashes:
+        """A hash of the first of each row's rarest address words, 0 if it has none."""
+        rows, words = self.words(field)
+        weights = self.lexicon["address_weight"][words]
+        highest, hashes = np.zeros(len(self), np.float32), np.zeros(len(self), np.uint64)
+        np.maximum.at(highest, rows, weights)
+        best = where(weights == highest[rows])
+        best = best[starts_run(rows[best])]
+        hashes[rows[best]] = self._word_hashes[words[best]]
+        return hashes
 
 
 def positions(rows: Ints) -> Ints:

@@ -8,8 +8,9 @@ import numpy as np
 from samefirm.kernels import Flags, Floats, Ints
 from samefirm.resolve.arrays import where
 
-# A rival that scores within this of a pair fits as well as it does.
-TIE_MARGIN = 0.02
+# A rival fits as well as a pair does unless it is this many times as likely to be wrong.
+_TIE_FACTOR = 3
+_NEAR_CERTAIN = 0.999  # Scores above this count as equal.
 _RIVALS = 8
 
 
@@ -71,7 +72,7 @@ def one_by_one(left: Ints, right: Ints, guard: Guard, scores: Floats | None) -> 
 
     def is_torn(member: int, own: int, suitor: int, score: float) -> bool:
         for rival_score, partner in partners[member][:_RIVALS]:
-            if rival_score < score - TIE_MARGIN:
+            if 1 - rival_score > _TIE_FACTOR * (1 - min(score, _NEAR_CERTAIN)):
                 break
             if (
                 (rival := find(partner)) not in (own, suitor)

@@ -12,6 +12,7 @@ from samefirm.normalize import Field, web
 from samefirm.resolve.arrays import Keys, combine, distinct_values, hashed, taken, where
 from samefirm.resolve.fields import Fields
 from samefirm.resolve.names import Names
+from samefirm.tables.text import hash_text, lengths
 
 # Names that start alike count as related, so that spellings of one name are not taken for many firms.
 _STEM = 3
@@ -43,31 +44,41 @@ class Registrations(NamedTuple):
     per_court: Flags  # German register numbers repeat from court to court
 
 
-def read_domains(fields: Fields, sources: pa.Array, rules: Rules) -> Domains:
-    """A row's domains. In a source with one account per contact, those of its email come before its website's."""
+def read_domains(fields: Fields, names: Names, sources: pa.Array, rules: Rules) -> Domains:
+    """A row's domains: its website's, else its email's.
+
+    Beside a website, an email may be an accountant's or an agency's, so its domain counts only if it starts like the
+    name. In a source with one account per contact, it replaces the website's.
+    """
     rows, words = fields.words(Field.DOMAIN)
-    text = fields.records.vocabulary.take(words)
-    if not rules.account_per_contact:
-        return Domains(rows, text, np.zeros(len(rows), bool))
-    of_contact = pc.is_in(sources, pa.array(rules.account_per_contact)).to_numpy(zero_copy_only=False)
+    vocabulary = fields.records.vocabulary
+    of_contact = np.zeros(len(fields), bool)
+    if rules.account_per_contact:
+        of_contact = pc.is_in(sources, pa.array(rules.account_per_contact)).to_numpy(zero_copy_only=False)
+    domains = Domains(rows, vocabulary.take(words), of_contact[rows])
     owners, emails = fields.words(Field.EMAIL)
-    owners, emails = owners[of_contact[owners]], emails[of_contact[owners]]
-    mailed = web.domains(fields.records.vocabulary.take(emails), rules.hosts)
-    usable = hashed(mailed) != 0
-    kept = ~np.isin(rows, owners[usable])
-    rows = np.concatenate([rows[kept], owners[usable]])
-    return Domains(rows, pa.concat_arrays([text.filter(kept), mailed.filter(usable)]), of_contact[rows])
+    if not len(owners):
+        return domains
+    hosts = pc.list_element(pc.split_pattern(vocabulary.take(emails), "@"), 1)
+    is_own = (_stems(hosts) == _stems(names.text)[owners]) & (hash_text(hosts) != fields.first(Field.DOMAIN)[owners])
+    if not (wanted := is_own | of_contact[owners]).any():
+        return domains
+    owners, mailed = owners[wanted], web.domains(hosts.filter(wanted), rules.hosts)
+    mailed = Domains(owners, mailed, of_contact[owners]).take(lengths(mailed) > 0)
+    kept = domains.take(~np.isin(rows, mailed.row[mailed.of_contact]))
+    rows = np.concatenate([kept.row, mailed.row])
+    return Domains(rows, pa.concat_arrays([kept.text, mailed.text]), of_contact[rows])
 
 
 def is_crowded(domains: Domains, names: Names, limit: int) -> Flags:
     """Which entries hold a domain that appears under many unrelated names, other than as its evident owner."""
-    stems = _stems(names)[domains.row]
-    exempt = domains.of_contact | (stems == hashed(pc.utf8_slice_codeunits(domains.labels(), 0, _STEM)))
+    stems = _stems(names.text)[domains.row]
+    exempt = domains.of_contact | (stems == _stems(domains.labels()))
     return ~exempt & (distinct_values(hashed(domains.text), stems, ~exempt & (stems != 0)) > limit)
 
 
-def _stems(names: Names) -> Hashes:
-    return hashed(pc.utf8_slice_codeunits(names.text, 0, _STEM))
+def _stems(text: pa.StringArray) -> Hashes:
+    return hashed(pc.utf8_slice_codeunits(text, 0, _STEM))
 
 
 def read_registrations(fields: Fields) -> Registrations:
@@ -84,7 +95,7 @@ def read_registrations(fields: Fields) -> Registrations:
 def without_placeholders(numbers: Registrations, names: Names) -> Registrations:
     if not len(numbers.row):
         return numbers
-    stems = _stems(names)[numbers.row]
+    stems = _stems(names.text)[numbers.row]
     real = distinct_values(combine(numbers.kind, numbers.number), stems, stems != 0) <= _NAMES_PER_NUMBER
     return taken(numbers, real)
 

@@ -12,6 +12,7 @@ from samefirm.normalize import Records
 from samefirm.resolve.arrays import combine, pair_codes
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.evidence import read_evidence, without_crowded
+from samefirm.resolve.leads import leads
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.near_misses import near_misses
 from samefirm.resolve.outcome import Known, Resolution, Rule
@@ -96,13 +97,18 @@ def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:
     ladder.by_domain()
     ladder.by_site()
     ladder.by_name_in_region()
+    ladder.by_any_site()
     ladder.by_name_alone()
     ladder.by_spelling()
-    for pairs, reason in near_misses(ladder.evidence, clusters.company, clusters.first_new):
+    for pairs, reason in (
+        *near_misses(ladder.evidence, clusters.company, clusters.first_new),
+        *leads(ladder.evidence, clusters, matcher),
+    ):
         ladder.doubts.add(*pairs, reason)
 
     if len(left):  # A person who says "same" of a pair that might be one site has settled that too.
         one_site = (matcher.recall(left, right) >= review_limit(matcher.model)) & ladder.locations.together(left, right)
+        one_site |= (ladder.locations.door[left] != 0) & (ladder.locations.door[left] == ladder.locations.door[right])
         one_site &= clusters.company[left] == clusters.company[right]
         clusters.join(left[one_site], right[one_site], Rule.DECISION, (), same_site=True)
     settle_sites(ladder.evidence, clusters)

@@ -7,8 +7,8 @@ from samefirm.normalize import Field
 from samefirm.resolve.arrays import Keys, combine
 from samefirm.resolve.fields import Fields
 
-# Coordinates within half of this share a cell of one of four shifted grids: about 100 km, which stands for a region.
-_REGION_DEGREES = 2.0
+# Coordinates within half of this share a cell of one of four shifted grids: a cell is about the size of Ohio.
+_REGION_DEGREES = 4.0
 _TOWN_DEGREES = 0.05
 
 
@@ -16,19 +16,24 @@ class Locations:
     """Each field is a hash for each row, 0 where the row has no such field."""
 
     def __init__(self, fields: Fields) -> None:
-        self.street = fields.whole(Field.STREET)
+        self.street = fields.rarest(Field.STREET)  # so that W Erie is Erie St
         self.number = fields.whole(Field.NUMBER)
-        self.unit = fields.whole(Field.UNIT)
         self.city = fields.whole(Field.PLACE)
         self.postcode = fields.first(Field.POSTCODE)
         self.region = fields.first(Field.REGION)
         self.country = fields.first(Field.COUNTRY)
         self.phone = fields.first(Field.PHONE)
         self.email = fields.first(Field.EMAIL)
+        self.door = combine(self.street, self.number) * ((self.street != 0) & (self.number != 0))
         self.points = fields.records.coordinates
         self.mapped: Flags = ~np.isnan(self.points[:, 0])
         self.local: Flags = ((self.street | self.city | self.postcode) != 0) | self.mapped
         self.located: Flags = self.local | (self.region != 0)
+
+    def at_doors(self, keys: Keys) -> Keys:
+        """Each key at its street address, within its city and within its postcode."""
+        keys = keys.paired_with(self.door)
+        return Keys.concat([keys.paired_with(self.city), keys.paired_with(self.postcode)])
 
     def in_areas(self, names: Keys) -> Keys:
         """Each name within its region, and within whatever stands for one where a list has no regions."""

@@ -1,15 +1,15 @@
 """Names as the ladder compares them: without spaces, site markers, placeholders or a distributor's words."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from rapidfuzz import fuzz, process
 
-from samefirm.features import name_rarity
-from samefirm.kernels import Flags, Hashes
+from samefirm.kernels import Flags, Floats, Hashes, Ints
 from samefirm.normalize import Field, Records, normalize
 from samefirm.normalize.wordlists import read_list
 from samefirm.resolve.arrays import Keys, distinct_values, hashed, where
@@ -27,6 +27,11 @@ class Names(NamedTuple):
     marker: Hashes  # of the words that name a site, such as "plant 2"
     numerals: Hashes  # of its numbers and single letters, which tell Fund II from Fund III
     distinctive: Flags
+    rare_words: Keys
+
+    def likeness(self, left: Ints, right: Ints) -> Floats:
+        """The plain ratio of pairs of names, from 0 to 100."""
+        return compare(fuzz.ratio, self.text, left, right)
 
     def keys(self) -> Keys:
         """Names and aliases. An alias that goes with several names is a franchise's, and says nothing."""
@@ -41,6 +46,10 @@ def normalised(names: tuple[str, ...]) -> tuple[str, ...]:
     if not names:
         return ()
     return tuple(normalize(pa.table({"name": pa.array(names, pa.string())})).text(Field.NAME).to_pylist())
+
+
+def compare(scorer: Any, text: pa.StringArray, left: Ints, right: Ints) -> Floats:
+    return process.cpdist(text.take(left).to_pylist(), text.take(right).to_pylist(), scorer=scorer)
 
 
 def squashed(text: pa.StringArray) -> pa.StringArray:
@@ -85,9 +94,9 @@ def read_names(fields: Fields) -> Names:
     is_marker = positions(rows) > pc.count_substring(text, " ").to_numpy()[rows]
     keys = fields.keys(Field.NAME)
     is_numeral = pc.match_substring_regex(records.vocabulary, r"^(?:\d+|[ivx]{1,4})$").to_numpy(zero_copy_only=False)
-    core = without(records, Field.NAME, rows, is_marker)
+    is_rare = (fields.lexicon["name_weight"] > _UNLISTED)[words] & ~is_marker & ~is_numeral[words]
     is_fanciful = pc.is_in(records.vocabulary, _listed("fanciful_words")).to_numpy(zero_copy_only=False)
-    fanciful = np.bincount(rows, is_fanciful[words], len(fields)) > 0
+    count = partial(np.bincount, rows, minlength=len(fields))
     text = squashed(text)
     return Names(
         text,
@@ -95,7 +104,8 @@ def read_names(fields: Fields) -> Names:
         hashed(squashed(records.text(Field.ALIAS))),
         keys.take(is_marker).summed(len(fields)),
         keys.take(is_numeral[words] & ~is_marker).summed(len(fields)),
-        (name_rarity(core) > _UNLISTED) | (fanciful & (core.count(Field.NAME) > 1)),
+        (count(is_rare) > 0) | ((count(is_fanciful[words]) > 0) & (count(~is_marker) > 1)),
+        keys.take(is_rare),
     )
 
 

@@ -1,17 +1,18 @@
 """Finds domains that may be one: a name under two suffixes, or one slip of the finger apart."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from samefirm.kernels import Floats, Ints
 from samefirm.resolve.arrays import Groups, Keys, combine, hashed, pair_codes, shared, starts_run, where
 from samefirm.resolve.evidence import Evidence
+from samefirm.resolve.locations import differ
+from samefirm.resolve.names import compare
 from samefirm.resolve.outcome import Scored
 from samefirm.tables.text import raw_bytes
 
@@ -19,8 +20,8 @@ _SHORTEST = 4  # Among shorter names, nearly all are one edit from another.
 _LONGEST = 63  # as in the DNS
 _REACH = 10
 _WEIGHTS = np.cumprod(np.full(_LONGEST, 0x9E3779B97F4A7C15, np.uint64))
-_SIBLING_CHANCE = 0.8
-_NAMES_ALIKE = 70
+_SIBLING_CHANCES = np.array([0.8, 0.3], np.float32)  # the second for rows in different places
+_NAMES_ALIKE = 80
 
 
 def deletion_keys(labels: pa.StringArray) -> Keys:
@@ -60,17 +61,24 @@ def near_misses(evidence: Evidence, company: Ints, first_new: int) -> Iterator[t
     first, second, left, right = first[wanted], second[wanted], left[wanted], right[wanted]
     if not len(left):
         return
-    edits, whole_edits = (_compare(OSA.distance, column, first, second) for column in (labels, text))
+    edits, whole_edits = (compare(OSA.distance, column, first, second) for column in (labels, text))
     names = evidence.names
     unnamed = (names.hash[left] == 0) | (names.hash[right] == 0)
-    plausible = (whole_edits > 0) & (
-        unnamed | (_compare(fuzz.token_set_ratio, names.text, left, right) >= _NAMES_ALIKE)
-    )
+    plausible = (whole_edits > 0) & (unnamed | (compare(fuzz.partial_ratio, names.text, left, right) >= _NAMES_ALIKE))
     size = pc.utf8_length(labels).to_numpy()
     typo = _typo_chance(np.maximum(size[first], size[second]))
+    # A slip is seldom made twice, and seldom lands where other names lie one key away as well.
+    uses = np.bincount(company[domains.row], minlength=len(company))[company[rows]]
+    typo[np.minimum(uses[first], uses[second]) > 1] /= 4
+    slip = (edits == 1) & (whole_edits == 1)
+    crowd = np.bincount(np.concatenate([first[slip], second[slip]]), minlength=len(rows))
+    typo /= np.minimum(crowd[first], crowd[second]).clip(1)
+    places = evidence.locations
+    elsewhere = places.apart(left, right) | differ(places.city, left, right)
+    typo[elsewhere] /= 4
     for some, chance, reason in (
-        (edits == 0, np.full(len(left), _SIBLING_CHANCE, np.float32), "one name under two domain endings"),
-        ((edits == 1) & (whole_edits == 1), typo, "domains one keystroke apart"),
+        (edits == 0, _SIBLING_CHANCES[elsewhere.astype(np.int8)], "one name under two domain endings"),
+        (slip, typo, "domains one keystroke apart"),
         ((edits == 1) & (whole_edits > 1), typo / 4, "similar domains under two endings"),
     ):
         some &= plausible
@@ -87,7 +95,3 @@ def _repeated(keys: Keys) -> Keys:
 def _typo_chance(letters: Ints) -> Floats:
     """The longer a name, the less likely it is that another firm's differs from it by one key."""
     return np.interp(letters, (_SHORTEST, 6, 12), (0.1, 0.5, 0.75)).astype(np.float32)
-
-
-def _compare(scorer: Any, text: pa.StringArray, left: Ints, right: Ints) -> Floats:
-    return process.cpdist(text.take(left).to_pylist(), text.take(right).to_pylist(), scorer=scorer)

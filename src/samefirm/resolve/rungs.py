@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
 from samefirm.kernels import Flags, Ints
 from samefirm.resolve import vetoes
@@ -69,15 +68,24 @@ class Ladder:
         left, right, score, codes = self.matcher.pairs
         self.doubts.add(left, right, score, codes=codes)
         sure = self._is_sure() & locations.together(left, right)
-        self._join_matches(where(sure), Rule.SITE, self.vetoes)
+        self._join_matches(where(sure), Rule.SITE, self.vetoes, same_site=True)
 
     def by_name_in_region(self) -> None:
-        keys = self.locations.in_areas(shared(self.names.keys(), self.clusters.company))
-        distinctive = self.names.distinctive[keys.row]
-        groups = self.clusters.groups(keys.take(distinctive), self.detail)
+        names = shared(self.names.keys(), self.clusters.company)
+        distinctive, locations = self.names.distinctive[names.row], self.locations
+        # No name is too generic to tell the firms at one address apart.
+        keys = Keys.concat([locations.in_areas(names.take(distinctive)), locations.at_doors(names.take(~distinctive))])
+        groups = self.clusters.groups(keys, self.detail)
         self._join_groups(groups, Rule.NAME_REGION, [*self.vetoes, self._region, self._country], "same name and area")
-        generic = self.clusters.groups(keys.take(~distinctive), self.detail)
+        generic = self.clusters.groups(locations.in_areas(names.take(~distinctive)), self.detail)
         self._doubt_groups(generic, Rule.NAME_REGION, _GENERIC, "same generic name and area")
+
+    def by_any_site(self) -> None:
+        """A row that fits several sites equally still has its company, if they have turned out to share one."""
+        left, right, _, _ = self.matcher.pairs
+        company = self.clusters.company
+        torn = (self._torn[left] | self._torn[right]) & (company[left] != company[right])
+        self._join_matches(where(torn & self._is_sure() & self.locations.together(left, right)), Rule.SITE, self.vetoes)
 
     def by_name_alone(self) -> None:
         located, distinctive = self.locations.located, self.names.distinctive
@@ -99,8 +107,7 @@ class Ladder:
         usable = names.distinctive & (anchored | ~torn)[company]
         if not len(pairs := pairs[usable[left[pairs]] & usable[right[pairs]]]):
             return
-        spellings = (names.text.take(side[pairs]).to_pylist() for side in (left, right))
-        pairs = pairs[process.cpdist(*spellings, scorer=fuzz.ratio) >= _SPELLING]
+        pairs = pairs[names.likeness(left[pairs], right[pairs]) >= _SPELLING]
         # A row without a location must not become a bridge between two companies that have one.
         anchors = Veto.of("different place", Keys.of((company + 1).astype(np.uint64) * anchored[company]), len(company))
         self._join_matches(pairs, Rule.NAME, [*self.vetoes, self._country, anchors])
@@ -117,9 +124,8 @@ class Ladder:
         order = order[right[order] >= self.clusters.first_new]
         self.clusters.join(left[order], right[order], rule, self.vetoes, same_site=rule == Rule.SITE)
 
-    def _join_matches(self, pairs: Ints, rule: Rule, stops: Sequence[Veto]) -> None:
+    def _join_matches(self, pairs: Ints, rule: Rule, stops: Sequence[Veto], same_site: bool = False) -> None:
         """Join along some of the matcher's pairs."""
-        same_site = rule == Rule.SITE
         left, right, score, codes = taken(self.matcher.pairs, pairs)
         labels = self.clusters.site if same_site else self.clusters.company
         firm, tied = cohesive(Scored(left, right, score), labels, self.matcher.score)

@@ -19,6 +19,7 @@ def settle_sites(evidence: Evidence, clusters: Clusters) -> None:
     for keys, precise in (
         (combine(address, town) * has_street, np.zeros(len(town), bool)),
         (combine(address, places.postcode) * (has_street & (places.postcode != 0)), np.zeros(len(town), bool)),
+        (address * has_street, town != 0),
         (combine(combine(within, town), places.region) * (town != 0), has_street),
         (combine(within, places.region) * (places.region != 0), places.local),
         (combine(within, places.country) * (places.country != 0), places.located),
