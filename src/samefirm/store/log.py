@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from samefirm.store.database import AMONG, Database, many
 
-# `same` is a person's merge. `inherit` ties a sighting of an undone run to the company that it leaves behind.
+# `same` is a person's merge. `inherit` ties a sighting, for as long as its run is undone, to the company that it left.
 JOINS = ("merge", "same", "inherit")
-AUTOMATIC = ("merge", "doubt", "inherit")
+AUTOMATIC = ("merge", "doubt")  # what the ladder finds
 
 
 class Entry(NamedTuple):
@@ -26,6 +26,10 @@ class Entry(NamedTuple):
     target: int | None = None
     id: int = 0
     cause: int | None = None
+
+    @property
+    def command(self) -> int:
+        return self.cause or self.id
 
     @property
     def ends(self) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Puts rows through the ladder together with their stored neighbours, and words the outcome as log entries."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -106,7 +106,7 @@ def _as_entries(
 ) -> list[Entry]:
     """`standing` are the companies that were there before, and `held` those of them that are quarantined."""
     groups, found = Groups(), []
-    for left, right, rule, score, same_site in _in_row_order(resolution.merges):
+    for left, right, rule, score, same_site in _each_pair_once(resolution.merges):
         if rule == Rule.DECISION and not same_site:  # The log has these already.
             continue
         ends = sorted((groups.find(company[end]), end) for end in (sightings[left], sightings[right]))
@@ -126,16 +126,10 @@ def _as_entries(
     return found
 
 
-def _in_row_order(merges: Merges) -> list[tuple[int, int, int, float, bool]]:
-    """The merges that join companies, so that earlier rows fill fields first, and then those that only join sites."""
-    groups = Groups()
-    of_companies, of_sites = {}, []
+def _each_pair_once(merges: Merges) -> Iterable[tuple[int, int, int, float, bool]]:
+    """A pair that one rung made a company and a later one a site is one merge, under the first rule."""
+    found: dict[tuple[int, int], tuple[int, int, int, float, bool]] = {}
     for left, right, rule, score, same_site in zip(*(part.tolist() for part in merges), strict=True):
-        pair = max(left, right), min(left, right)
-        if groups.join(*pair):
-            of_companies[pair] = (left, right, rule, score, same_site)
-        elif pair in of_companies:
-            of_companies[pair] = (*of_companies[pair][:4], True)
-        else:
-            of_sites.append((left, right, rule, score, same_site))
-    return [of_companies[pair] for pair in sorted(of_companies)] + of_sites
+        pair = min(left, right), max(left, right)
+        found[pair] = (*found[pair][:4], True) if pair in found else (*pair, rule, score, same_site)
+    return found.values()

@@ -1,6 +1,7 @@
 """Derives companies, sites and the queue from the log, for just the companies that a change can reach."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from samefirm.store.database import AMONG, Database, column, many
@@ -43,14 +44,18 @@ def replay(sightings: Iterable[int], joins: Sequence[Entry]) -> dict[int, Place]
     companies, sites = Groups(), Groups()
     lineups = {sighting: [sighting] for sighting in sightings}
     brought_by: dict[int, int] = {}
-    for join in joins:
-        left, right = join.ends
-        absorbed, survivor = companies.find(left), companies.find(right)
-        if companies.join(absorbed, survivor):
-            lineups[survivor] += lineups.pop(absorbed)
-            brought_by[absorbed] = join.id
-        if join.same_site:
-            sites.join(*sorted((sites.find(left), sites.find(right)), reverse=True))
+    for _, of_one_command in groupby(joins, key=lambda join: join.command):
+        absorbed = {}
+        for join in of_one_command:
+            left, right = join.ends
+            company = companies.find(left)
+            if companies.join(company, right):
+                absorbed[company] = join.id
+            if join.same_site:
+                sites.join(*sorted((sites.find(left), sites.find(right)), reverse=True))
+        for company in sorted(absorbed):  # in the order of a file's rows
+            lineups[companies.find(company)] += lineups.pop(company)
+        brought_by |= absorbed
     return {
         sighting: Place(company, sites.find(sighting), rank, brought_by.get(sighting))
         for company, lineup in lineups.items()
@@ -78,14 +83,17 @@ def allowed(joins: Sequence[Entry], bans: Sequence[Entry]) -> list[Entry]:
 
 def _firmness(join: Entry) -> tuple[bool, int, bool, float]:
     """People's joins hold best, then older ones, so that later rows cannot keep an undone merge together."""
-    return join.action == "merge", join.cause or join.id, not join.same_site, -(join.score or 0)
+    return join.action == "merge", join.command, not join.same_site, -(join.score or 0)
 
 
 def regroup(db: Database, sightings: Iterable[int]) -> None:
     """Bring `members` and `queue` up to date after entries that name these sightings were added or undone."""
     before, entries = _reach(db, set(sightings))
     bans = [entry for entry in entries if entry.action == "different"]
-    after = replay(before, allowed([entry for entry in entries if entry.action in JOINS], bans))
+    heirlooms = many(entry.held for entry in entries if entry.action == "inherit")
+    returned = set(column(db, f"SELECT sighting FROM members WHERE sighting {AMONG} AND active", heirlooms))
+    joins = [entry for entry in entries if entry.action in JOINS and entry.held not in returned]
+    after = replay(before, allowed(joins, bans))
     db.executemany(
         "UPDATE members SET company = ?, site = ?, rank = ?, entry = ? WHERE sighting = ?",
         ((*after[sighting], sighting) for sighting in sorted(after) if after[sighting] != before[sighting]),

@@ -1,7 +1,7 @@
 """Takes a file in as a run, and takes a run back out."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from samefirm.store.database import AMONG, Database, many
@@ -53,10 +53,11 @@ def ingest(db: Database, who: str | None, engine: Engine, delivery: Delivery) ->
     source, rows = delivery.source, len(delivery.ids)
     if earlier := delivery.earlier_run(db):
         return Ingested(earlier, source.name, rows, repeat=True, pairs_left=pairs_left(db))
-    command = Command(db, who, Entry("ingest", reason=f"{source.reader.label} as {source.name}"))
+    command = Command(
+        db, who, Entry("ingest", reason=f"{source.reader.label} as {source.name}" if source.path else source.name)
+    )
     run, new, restored = delivery.record(command)
-    command.cancel(heirlooms := [entry for entry in touching(db, restored) if entry.action == "inherit"])
-    regroup(db, {*restored, *ends_of(heirlooms)})
+    regroup(db, restored)
     place(command, engine, sorted(restored) + new)
     query = f"""
         SELECT coalesce(rule, ''), count(*) FROM listed LEFT JOIN log ON log.id = entry
@@ -81,37 +82,45 @@ def withdraw(command: Command, run_entry: int, engine: Callable[[], Engine]) -> 
     query = f"SELECT sighting, active FROM members WHERE company {AMONG} ORDER BY company, rank"
     active = dict(db.execute(query, (many(set(company_of(db, gone).values())),)))
     entries = touching(db, active)
-    lost = [e for e in entries if e.action == "inherit" or (e.action in AUTOMATIC and not gone.isdisjoint(e.ends))]
-    command.add(_heirs(db, active, entries))
+    lost = [entry for entry in entries if entry.action in AUTOMATIC and not gone.isdisjoint(entry.ends)]
+    # What the run merely found, and did not bring, goes back to how it was before the run.
+    found = {end for entry in lost if entry.cause == run_entry for end in entry.ends} - stays.keys()
+    leaning = [entry for entry in entries if entry.cause != run_entry or found.isdisjoint(entry.ends)]
+    _bequeath(command, gone, active, leaning, entries, run_entry)
     command.cancel(lost)
     regroup(db, active)
-    # What the run merely found, and did not bring, is as it was before the run.
-    loose = {
-        end
-        for entry in lost
-        for end in entry.ends
-        if entry.action != "inherit" and end not in gone and (entry.cause != run_entry or end in stays)
-    }
-    if loose:
+    if loose := ends_of(set(lost).intersection(leaning)) - gone:
         place(command, engine(), sorted(loose))
     return len(gone)
 
 
-def _heirs(db: Database, active: dict[int, bool], entries: Collection[Entry]) -> list[Entry]:
+def _bequeath(
+    command: Command, gone: set[int], active: dict[int, bool], leaning: list[Entry], entries: list[Entry], since: int
+) -> None:
     """Tie each withdrawn sighting that gave a company its id, or that a person judged, to one that it was merged with.
 
     `active` holds the sightings of whole companies, in order of rank.
     """
-    company, groups = company_of(db, active), Groups()
-    for entry in entries:
-        if entry.action in ("merge", "inherit") and company.get(entry.ends[0]) == company.get(entry.ends[1]):
-            groups.join(*entry.ends)
-    heirs = {groups.find(sighting): sighting for sighting in reversed(active) if active[sighting]}
+    company = company_of(command.db, active)
+    judged = [entry for entry in entries if entry.action not in AUTOMATIC]
+    heirs = _heirs(ends_of(entry for entry in judged if entry.id > since), entries, company, active)
+    heirs |= _heirs({*company.values(), *ends_of(judged)}, leaning, company, active)
+    earlier = {entry.held: entry for entry in entries if entry.action == "inherit"}
     rank = {sighting: position for position, sighting in enumerate(active)}
-    needed = {*company.values(), *ends_of(entry for entry in entries if entry.action not in AUTOMATIC)}
-    ties = []
-    for sighting in active:
-        if sighting in needed and not active[sighting] and (heir := heirs.get(groups.find(sighting))):
-            survivor, joining = sorted((sighting, heir), key=rank.__getitem__)
-            ties.append(Entry("inherit", joining, survivor, reason="keeps the id and the decisions of an undone row"))
-    return ties
+    for sighting in sorted(gone.intersection(heirs)):
+        if tie := earlier.get(sighting):
+            if any(map(active.get, tie.ends)):
+                continue
+            command.cancel([tie])
+        survivor, joining = sorted((sighting, heirs[sighting]), key=rank.__getitem__)
+        command.add([Entry("inherit", joining, survivor, held=sighting, reason="an undone row's id and decisions")])
+
+
+def _heirs(wanted: set[int], entries: list[Entry], company: dict[int, int], active: dict[int, bool]) -> dict[int, int]:
+    """For each sighting, the first active one that these entries' merges connect it with, if there is one."""
+    groups = Groups()
+    for entry in entries:
+        if entry.action == "merge" and company.get(entry.ends[0]) == company.get(entry.ends[1]):
+            groups.join(*entry.ends)
+    first = {groups.find(sighting): sighting for sighting in reversed(active) if active[sighting]}
+    return {sighting: first[groups.find(sighting)] for sighting in wanted if groups.find(sighting) in first}

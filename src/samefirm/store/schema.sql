@@ -9,7 +9,7 @@ CREATE TABLE log (
     left_sighting INTEGER,  -- when two companies join, the left one's id gives way
     right_sighting INTEGER,
     same_site INTEGER NOT NULL,  -- whether a merge, or the answer same to a doubt, also joins the two sites
-    held INTEGER,  -- the company that a doubt quarantines
+    held INTEGER,  -- the company that a doubt quarantines, or the withdrawn sighting that an inherit is for
     rule TEXT NOT NULL,
     score REAL,
     reason TEXT NOT NULL,

@@ -1,0 +1,81 @@
+import pyarrow as pa
+import pytest
+
+from samefirm import SamefirmError
+
+
+def test_the_later_sighting_and_its_followers_are_only_in_the_queue_and_the_crosswalk(doubtful):
+    doubtful.ingest("web", "name|registration|country|email\nOkapi Shipping|09934121|GB|omar@gmail.com")
+    files, stats = doubtful.files(), doubtful.store.stats()
+    assert [line["status"] for line in files["crosswalk"]] == ["resolved", "review", "review"]
+    for name in ("companies", "sites", "provenance", "contacts"):
+        assert {line["company_id"] for line in files[name]} <= {"C1"}
+    assert (stats.companies, stats.quarantined, stats.sources["crm"].companies, stats.shared) == (1, 2, 0, 0)
+    assert [company["company_id"] for company in doubtful.store.search("okapi")] == ["C1"]
+    assert doubtful.store.lookup("Okapi Shipping", registration="09934121", country="GB").status == "review"
+    (line,) = files["review"]
+    assert (line["left_owner"], line["right_owner"], line["right_id"], line["decision"]) == ("Ines", "Omar", "7", "")
+
+
+@pytest.mark.parametrize(
+    ("same", "names"), [(True, ["Okapi Freight Ltd"]), (False, ["Okapi Freight Ltd", "Okapi Shipping Ltd"])]
+)
+def test_an_answer_ends_the_quarantine_and_undoing_it_asks_again(doubtful, same, names):
+    store, before = doubtful.store, doubtful.files()
+    (pair,) = store.pairs()
+    assert (pair.left.raw["owner"], pair.right.source, pair.right_company) == ("Ines", "crm", "C2")
+    answer = store.decide(pair.key, same)
+    assert (doubtful.names(), store.pairs_left()) == (names, 0)
+    with pytest.raises(SamefirmError, match="not in the queue"):
+        store.decide(pair.key, same)
+    store.undo(answer.entry)
+    assert (store.pairs(), doubtful.files()) == ([pair], before)
+
+
+def test_a_row_that_fits_two_companies_hides_neither(doubtful):
+    store = doubtful.store
+    store.decide(store.pairs()[0].key, False)
+    assert {found.company_id for found in store.lookup("Okapi", website="okapi.com").candidates} == {"C1", "C2"}
+    assert doubtful.ingest("web", "name|website\nOkapi|okapi.com").quarantined == 1
+    store.decide(store.pairs()[0].key, True)
+    assert (len(doubtful.names()), store.pairs_left()) == (2, 0)
+
+
+def test_undoing_the_earlier_run_frees_the_later_sighting(doubtful):
+    doubtful.store.undo(run=1)
+    assert (doubtful.names(), doubtful.store.pairs_left()) == (["Okapi Shipping Ltd"], 0)
+
+
+def test_a_filled_in_review_file_is_obeyed_once_and_undone_as_one(doubtful):
+    (line,) = doubtful.files()["review"]
+    answers = pa.Table.from_pylist([line | {"decision": "same", "right_id": "7.0"}])
+    decided = doubtful.store.apply_decisions(answers)
+    assert (decided.same, decided.pairs_left, doubtful.id_of("crm:7")) == (1, 0, "C1")
+    again = doubtful.store.apply_decisions(answers)
+    assert (again.entry, again.known) == (None, 1)
+    doubtful.store.undo(decided.entry)
+    assert doubtful.store.pairs_left() == 1
+
+
+def answers(*lines):
+    return pa.Table.from_pylist(
+        [dict(zip(("left_id", "right_id", "decision"), line.split(), strict=True)) for line in lines]
+    )
+
+
+def test_a_decision_may_split_any_two_rows(shop):
+    shop.ingest("erp", "name|website\n" + "Tarnwick Tools|tarnwick.com\n" * 3)
+    before = shop.files()
+    decided = shop.store.apply_decisions(answers("2 3 different", "1 9 same"))
+    assert shop.id_of("2") != shop.id_of("3")
+    assert ["fits no two rows" in sentence for sentence in decided.unfit] == [True]
+    shop.store.undo(decided.entry)
+    assert shop.files() == before
+
+
+def test_answers_that_contradict_each_other_do_not_merge(shop):
+    shop.ingest("erp", "name\nTarnwick Tools\nOkapi Freight\nZorvane Holdings")
+    for _ in range(2):
+        decided = shop.store.apply_decisions(answers("1 2 same", "2 3 same", "1 3 different"))
+        assert shop.id_of("1") != shop.id_of("3")
+        assert ["contradicts" in sentence for sentence in decided.unfit] == [True]

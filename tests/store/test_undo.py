@@ -1,0 +1,113 @@
+import pytest
+
+from samefirm import SamefirmError
+
+
+def test_a_merged_id_leads_to_its_successor_whose_fields_stay(three):
+    three.store.merge("C1", "C2")
+    company = three.store.show("C1")
+    assert (company.id, company.fields["name"], company.fields["website"]) == (
+        "C2",
+        "Quillfeather Bakery",
+        "tarnwick.com",
+    )
+
+
+def test_undoing_the_first_merge_of_a_chain_restores_that_company_for_good(three):
+    before = three.store.show("C1").fields
+    first = three.store.merge("C1", "C2")
+    three.store.merge("C2", "C3")
+    three.store.undo(first.entry)
+    assert (three.id_of("C1"), three.id_of("C2")) == ("C1", "C3")
+    assert three.store.show("C1").fields == before
+    assert "website" not in three.store.show("C3").fields
+    three.ingest("d", "name|website|registration\nTarnwick Tools|tarnwick.com|GB123456789")
+    assert three.id_of("a:1") != three.id_of("c:1")
+
+
+def test_an_automatic_merge_that_is_undone_stays_rejected(shop):
+    for source in "ab":
+        shop.ingest(source, "name|website\nTarnwick Tools|tarnwick.com")
+    (merge,) = (entry for entry in shop.store.log().entries if entry.action == "merge")
+    assert (merge.who, merge.rule, merge.score, merge.run, merge.left) == ("ana", "domain", 1, 2, "b:1")
+    shop.store.undo(merge.id)
+    shop.ingest("c", "name|website\nTarnwick Tools|tarnwick.com")
+    shop.store.undo(run=2)
+    shop.ingest("b", "name|website\nTarnwick Tools|tarnwick.com")
+    assert shop.id_of("a:1") != shop.id_of("b:1")
+
+
+def test_a_person_can_merge_again_what_was_rejected(three):
+    three.store.undo(three.store.merge("C1", "C2").entry)
+    three.store.merge("C2", "C1")
+    assert three.id_of("C2") == "C1"
+
+
+def test_undoing_an_undo_brings_the_merge_back(three):
+    merged = three.store.merge("C1", "C2")
+    before = three.files()
+    three.store.undo(three.store.undo(merged.entry).entry)
+    assert three.files() == before
+
+
+def test_undoing_a_run_and_ingesting_it_again_goes_there_and_back(three):
+    text = "name|website|city\nTarnwick|tarnwick.com|Akron\nZorvane Holdings"
+    without = three.files()
+    run = three.ingest("d", text).run
+    with_it = three.files()
+    three.store.undo(run=run)
+    assert three.files() == without
+    assert three.store.stats().withdrawn == 2
+    with pytest.raises(SamefirmError, match="run that was undone"):
+        three.store.show("C5")
+    assert three.ingest("d", text).restored == 2
+    assert three.files() == with_it
+
+
+def test_a_company_keeps_its_id_and_its_other_rows_when_its_first_run_is_undone(shop):
+    for source, name in zip("abc", ("Tarnwick Tools", "TARNWICK TOOLS", "Tarnwick Tools Inc"), strict=True):
+        shop.ingest(source, f"name|website\n{name}|tarnwick.com")
+    for run, name, sources in ((1, "TARNWICK TOOLS", ["b", "c"]), (2, "Tarnwick Tools Inc", ["c"])):
+        shop.store.undo(run=run)
+        company = shop.store.show("c:1")
+        assert (company.id, company.fields["name"], company.sources) == ("C1", name, sources)
+
+
+def test_companies_part_when_the_run_that_bridged_them_is_undone(three):
+    run = three.ingest("d", "name|website|registration\nTarnwick Tools|tarnwick.com|GB123456789").run
+    three.ingest("e", "website\ntarnwick.com")
+    assert three.id_of("C3") == "C1"
+    three.store.undo(run=run)
+    assert [three.id_of(row) for row in ("a:1", "c:1", "e:1")] == ["C1", "C3", "C1"]
+
+
+def test_a_rejection_outlives_the_row_that_it_named(three):
+    three.ingest("d", "name|website\nTarnwick Tools|tarnwick.com")
+    three.store.undo(three.store.merge("C1", "C3").entry)
+    three.store.undo(run=1)
+    three.ingest("e", "name|website|registration\nTarnwick Tools|tarnwick.com|GB123456789")
+    assert three.id_of("d:1") != three.id_of("c:1")
+
+
+def test_a_row_stays_while_another_run_holds_it(shop):
+    shop.ingest("erp", "id|name\n1|Tarnwick Tools\n2|Okapi Freight")
+    shop.ingest("erp", "id|name\n1|Tarnwick Tools\n3|Zorvane Holdings")
+    shop.store.undo(run=1)
+    assert shop.names() == ["Tarnwick Tools", "Zorvane Holdings"]
+
+
+def test_what_cannot_be_undone_is_refused_and_changes_nothing(three):
+    undone = three.store.undo(run=3).entry
+    before = three.store.path.read_bytes()
+    for arguments, message in (
+        ({"run": 3}, "undone already"),
+        ({"entry": undone}, "ingest its file again"),
+        ({"entry": 10**30}, "no entry"),
+        ({"run": 99}, "no run 99"),
+        ({}, "Say what to undo"),
+    ):
+        with pytest.raises(SamefirmError, match=message):
+            three.store.undo(**arguments)
+    with pytest.raises(SamefirmError, match="one company already"):
+        three.store.merge("C1", "a:1")
+    assert three.store.path.read_bytes() == before
