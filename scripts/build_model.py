@@ -16,7 +16,16 @@ from numpy.typing import NDArray
 from samefirm.blocking import Pairs, build_index, search
 from samefirm.config import Config
 from samefirm.evaluation import Truth
-from samefirm.features import AddedWords, Context, Features, Twins, claims, count_changes, matcher_features, pruner_features
+from samefirm.features import (
+    AddedWords,
+    Context,
+    Features,
+    Twins,
+    claims,
+    count_changes,
+    matcher_features,
+    pruner_features,
+)
 from samefirm.model import Forest, Model, save_model
 from samefirm.model.fitting import Examples, fit_forest
 from samefirm.normalize import normalize

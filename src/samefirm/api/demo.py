@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from samefirm.pipeline.evaluating.links import LinkEvaluation
-from samefirm.pipeline.evaluating.clusters import ClusterEvaluation
 
 from samefirm.api.evaluating import evaluate
 from samefirm.api.linking import link
 from samefirm.api.training import train
+from samefirm.pipeline.evaluating.clusters import ClusterEvaluation
+from samefirm.pipeline.evaluating.links import LinkEvaluation
 from samefirm.pipeline.summary import LinkResult
 from samefirm.pipeline.tuning import TrainResult
 from samefirm.synthetic import linking_set

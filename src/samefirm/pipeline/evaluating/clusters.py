@@ -98,7 +98,7 @@ def evaluate_clusters(folder: Path, truth: Input, grain: str, config: Config, re
         curve, reached = cluster_curve(true, left, right, score), reachable(true, left, right)
         figures["blocking_recall"] = score_clusters(true, reached).pair_recall
     rows = rows.add_column(0, "source", crosswalk["source"])
-    false = _wrong_merges(rows, crosswalk, *_strays(found, true, true >= 0))
+    false = _wrong_merges(rows, crosswalk, grain, *_strays(found, true, true >= 0))
     missed = _missed_merges(rows, crosswalk, reached, *_strays(true, found, true >= 0))
     return ClusterEvaluation(figures, grain, report, curve, false, missed)
 
@@ -110,10 +110,12 @@ def _strays(group: Rows, kind: Rows, is_labelled: Mask) -> tuple[Rows, Rows]:
     return labelled[left[some]], labelled[right[some]]
 
 
-def _wrong_merges(rows: pa.Table, crosswalk: pa.Table, left: Rows, right: Rows) -> pa.Table:
+def _wrong_merges(rows: pa.Table, crosswalk: pa.Table, grain: str, left: Rows, right: Rows) -> pa.Table:
     rules = zip(crosswalk["rule"].take(left).to_pylist(), crosswalk["rule"].take(right).to_pylist(), strict=True)
     # A cluster's first row has the rule "new", so the other row's tells how they came together.
     causes = [f"merged by the rule {ours if theirs == 'new' else theirs}" for ours, theirs in rules]
+    if grain == "site":  # The crosswalk's rule tells only how a row joined its company.
+        causes = ["merged as one site"] * len(left)
     return side_by_side({"left": rows.take(left), "right": rows.take(right)}, cause=pa.array(causes, pa.string()))
 
 
