@@ -1,6 +1,6 @@
-"""Builds the shipped model from many synthetic lists of different styles and, optionally, labelled real ones.
+"""Builds the shipped model from many synthetic lists of different styles.
 
-usage: python scripts/build_model.py [--real FOLDER] [--out models/default]
+usage: python scripts/build_model.py [--out models/default]
 """
 
 import argparse
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from labelled_sets import two_table_sets
 from numpy.typing import NDArray
 
 from samefirm.blocking import Pairs, build_index, search
@@ -34,16 +33,14 @@ from samefirm.pipeline import steps
 from samefirm.pipeline.steps import Candidates
 from samefirm.pipeline.within import OneList
 from samefirm.synthetic import duplicated_list, linking_set, random_style
-from samefirm.tables import Input, by_role, open_sources
-from samefirm.tables.labels import read_labels
 from samefirm.tables.locating import locate
 
 CONFIG = Config()
 # (how many lists, references in each)
 LINKING_SIZES = ((150, 6), (120, 40), (200, 300), (90, 1500), (8, 12_000), (1, 100_000))
 DUPLICATED_SIZES = ((60, 10), (60, 400), (20, 2500))
+ROWS_PER_COMPANY = (1.2, 1.5, 2, 2, 3, 6, 15)
 MOST_PAIRS = 30_000  # of one list, so that the largest does not decide
-REAL_WEIGHT = 6.0
 PRUNING_CUTOFF = 0.002
 THRESHOLD, REVIEW_THRESHOLD = 0.7, 0.2
 
@@ -52,53 +49,45 @@ THRESHOLD, REVIEW_THRESHOLD = 0.7, 0.2
 class Case:
     """One labelled list, blocked."""
 
-    name: str
     sides: Sides
     blocked: Candidates
     label: Callable[[Pairs], NDArray[np.int8]]
     features: Callable[[Candidates], Iterator[Features]]
     stand: Callable[[Pairs], Candidates]
-    weight: float = 1.0
 
     def examples(self, pruner: Forest | None = None) -> Examples:
         """For the pruner or, given that, for the matcher."""
         candidates = self.stand(steps.prune(self.sides, self.blocked, pruner)) if pruner else self.blocked
         labels = self.label(candidates.pairs)
         rows = np.flatnonzero((labels >= 0) & (candidates.pairs.score >= PRUNING_CUTOFF / 2))[:MOST_PAIRS]
-        candidates, weight = candidates.take(rows), np.full(len(rows), self.weight, np.float32)
+        candidates = candidates.take(rows)
         features = self.features(candidates) if pruner else pruner_features(self.sides, *candidates)
-        return Examples.of(features, labels[rows] == 1, weight)
+        return Examples.of(features, labels[rows] == 1)
 
 
-def linking_case(name: str, reference: Input, records: Input, truth: Input, weight: float = 1.0) -> Case:
-    left, right = (by_role(source.read(), source.roles) for source in open_sources([reference, records], CONFIG))
-    labels = read_labels(truth)
-    rows = locate(labels.table["reference_id"], left["id"]), locate(labels.table["record_id"], right["id"])
-    same = labels.table["same"].to_numpy() if labels.partial else None
-    known = Truth.from_pairs(*rows, same, references=len(left), records=len(right))
+def linking_case(left: pa.Table, right: pa.Table, truth: pa.Table) -> Case:
+    rows = locate(truth["reference_id"], left["id"]), locate(truth["record_id"], right["id"])
+    known = Truth.from_pairs(*rows, None, references=len(left), records=len(right))
     references, batch = References(normalize(left)), normalize(right)
     sides, index = references.meet(batch), build_index(references, CONFIG.blocking.max_block, 1)
     blocked = Candidates.among_rivals(search(index, sides, batch.coordinates, CONFIG.blocking))
     added = AddedWords.learn([count_changes(sides, blocked.best())])
     context = Context(Twins(references), (references.records.coordinates, batch.coordinates), added)
     return Case(
-        name,
         sides,
         blocked,
         lambda pairs: known.label(pairs.reference, pairs.record),
         lambda pruned: matcher_features(sides, *pruned, context),
         Candidates.among_rivals,
-        weight,
     )
 
 
-def duplicated_case(name: str, table: pa.Table, sites: pa.ChunkedArray) -> Case:
+def duplicated_case(table: pa.Table, sites: pa.ChunkedArray) -> Case:
     records = normalize(table)
     _, firsts = np.unique(records.fingerprints(), return_index=True)
     site = sites.combine_chunks().dictionary_encode().indices.to_numpy()[firsts]
     one_list = OneList(records.take(firsts))
     return Case(
-        name,
         one_list.sides,
         one_list.block(np.arange(len(firsts), dtype=np.int32), CONFIG),
         lambda pairs: (site[pairs.reference] == site[pairs.record]).astype(np.int8),
@@ -111,14 +100,10 @@ def synthetic_cases() -> Iterator[Case]:
     sizes = [size for count, size in LINKING_SIZES for _ in range(count)]
     for seed, size in enumerate(sizes, 1000):
         # The largest list is in the demo's style, whose many towns have room for it.
-        yield linking_case("synthetic", *linking_set(size, seed, random_style(seed) if size < max(sizes) else None))
+        yield linking_case(*linking_set(size, seed, random_style(seed) if size < max(sizes) else None))
     for seed, size in enumerate((size for count, size in DUPLICATED_SIZES for _ in range(count)), 5000):
-        table, truth = duplicated_list(size, seed, random_style(seed))
-        yield duplicated_case("synthetic", table, truth["site"])
-
-
-def real_cases(folder: Path) -> list[Case]:
-    return [linking_case(name, *files, REAL_WEIGHT) for name, files in two_table_sets(folder).items()]
+        table, truth = duplicated_list(size, seed, random_style(seed), ROWS_PER_COMPANY[seed % len(ROWS_PER_COMPANY)])
+        yield duplicated_case(table, truth["site"])
 
 
 def build(cases: Sequence[Case]) -> Model:
@@ -133,10 +118,9 @@ def build(cases: Sequence[Case]) -> Model:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--real", type=Path, help="a folder of labelled two-table sets")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "models" / "default")
     arguments = parser.parse_args()
-    model = build([*synthetic_cases(), *(real_cases(arguments.real) if arguments.real else ())])
+    model = build(list(synthetic_cases()))
     arguments.out.mkdir(parents=True, exist_ok=True)
     save_model(model, arguments.out.joinpath)
 

@@ -14,8 +14,6 @@ FEATURES = {
     "address_misspelt": EITHER,
     "street_reference_covered": EITHER,
     "street_record_covered": EITHER,
-    "street_missing_rarest": AGAINST,
-    "street_added_rarest": AGAINST,
     "street_conflict": AGAINST,
     "place_agreement": FOR,
     "place_added_rarest": AGAINST,
@@ -66,7 +64,6 @@ def _words(sides: Sides, reference: int, record: int, weights: Floats, out: Row)
     if our_street and their_street:
         out.street_reference_covered = 1 - missing.total / weigh(ours, our_street, weights).total
         out.street_record_covered = 1 - added.total / weigh(theirs, their_street, weights).total
-        out.street_missing_rarest, out.street_added_rarest = missing.rarest, added.rarest
         out.street_conflict = min(missing.rarest, added.rarest)
     our_place, their_place = all_of(ours) & ~our_street, all_of(theirs) & ~their_street
     out.place_added_rarest = weigh(theirs, their_place & ~their_found, weights).rarest

@@ -4,11 +4,11 @@ import numpy as np
 
 from samefirm.features.added_words import NO_CHANGE, AddedWords, legal_change
 from samefirm.features.alignment import Alignment, align, all_of, common_end, common_start, found_in, weigh
-from samefirm.features.rows import AGAINST, EITHER, FOR, Row, Rows, look_ahead
-from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, row
-from samefirm.normalize.lexicon import RARITY_RANGE, Sides, prior_lexicon
+from samefirm.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, look_ahead
+from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, row
+from samefirm.normalize.lexicon import RARITY_RANGE, Sides
 from samefirm.normalize.phrases import find
-from samefirm.normalize.records import Field, Records, address_of, words_of
+from samefirm.normalize.records import FIELDS, Field, address_of, words_of
 
 FEATURES = {
     "reference_alias_used": EITHER,
@@ -25,12 +25,11 @@ FEATURES = {
     "name_added_words": EITHER,
     "name_added_rarest": AGAINST,
     "name_first_words_kept": EITHER,
-    "name_added_position": EITHER,
     "name_extra_is_place": FOR,
     "name_is_initials": FOR,
     "name_numerals": AGAINST,
+    "name_trade": FOR,
     "spelling_likeness": FOR,
-    "spelling_length": EITHER,
     "spelling_same_start": EITHER,
     "spelling_same_end": EITHER,
     "spelling_is_known_word": AGAINST,
@@ -40,20 +39,14 @@ FEATURES = {
     "legal_form": EITHER,
     "legal_form_moves": AGAINST,
 }
-
-
-def name_rarity(records: Records) -> Floats:
-    """The rarity of each name's rarest word by the shipped lists alone: 1 if it is on none."""
-    names = records.field(Field.NAME)
-    rarity = np.zeros(len(records), np.float32)
-    owners = np.repeat(np.arange(len(records)), np.diff(names.offsets))
-    np.maximum.at(rarity, owners, prior_lexicon(records)["name_weight"][names.values])
-    return rarity
+USUAL_LETTERS = 20
+ONE_INITIAL = 0.0625
 
 
 @kernel
 def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, added: AddedWords, rows: Rows) -> None:
     left, right = sides.references, sides.records
+    by_chance = np.log(len(left.offsets) / FIELDS) / np.log(USUAL_LETTERS)  # initials that some reference will have
     for at in range(len(rows)):
         look_ahead(left, references, at)
         reference, record, out = references[at], records[at], rows[at]
@@ -69,8 +62,10 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, adde
         out.name_in_other_script = len(words_of(left, reference, Field.SCRIPT)) + len(
             words_of(right, record, Field.SCRIPT)
         )
-        out.name_is_initials = max(_initials(sides, ours, missing, theirs), _initials(sides, theirs, extra, ours))
+        letters = max(_initials(sides, ours, missing, theirs), _initials(sides, theirs, extra, ours))
+        out.name_is_initials = max(letters - by_chance if letters > 1 else 0, letters * ONE_INITIAL)
         out.name_numerals = _has_numeral(sides, ours, missing) + _has_numeral(sides, theirs, extra)
+        out.name_trade = _trade(sides, ours, missing, theirs, extra)
         # A branch often adds its street or town to its name.
         for address in (address_of(left, reference), address_of(right, record)):
             missing, extra = missing & ~found_in(ours, address), extra & ~found_in(theirs, address)
@@ -109,9 +104,6 @@ def _coverage(
     out.name_missing_words, out.name_missing_rarest = count_bits(missing), lost.rarest
     out.name_added_words, out.name_added_rarest = count_bits(extra), gained.rarest
     out.name_first_words_kept = (~missing & 1) + (~extra & 1)
-    if extra:  # 1 at the end, 2 inside, 3 at the start
-        first = lowest_bit(extra)
-        out.name_added_position = 3 if first == 0 else 1 if extra >> first == all_of(theirs) >> first else 2
 
 
 @inner
@@ -121,7 +113,6 @@ def _spelling(sides: Sides, aligned: Alignment, out: Row) -> None:
     if aligned.left_word >= 0:
         ours, theirs = row(sides.text, aligned.left_word), row(sides.text, aligned.right_word)
         shorter = min(len(ours), len(theirs))
-        out.spelling_length = shorter
         out.spelling_same_start = common_start(ours, theirs) / shorter
         out.spelling_same_end = common_end(ours, theirs) / shorter
         word = sides.lexicon[aligned.right_word]
@@ -165,6 +156,26 @@ def _has_numeral(sides: Sides, words: Ints, unmatched: int) -> int:
         if unmatched >> at & 1 and (sides.lexicon[words[at]].length == 1 or row(sides.text, words[at])[0] <= 57):
             return 1
     return 0
+
+
+@inner
+def _trade(sides: Sides, ours: Ints, missing: int, theirs: Ints, extra: int) -> float:
+    """Whether the words that differ stay within a trade. Adding a trade says half as much as swapping one."""
+    lost, gained = _trades(sides, ours, missing), _trades(sides, theirs, extra)
+    if lost and gained:
+        return SAME if lost & gained else DIFFERENT
+    kept = _trades(sides, ours, ~missing)
+    if kept and lost | gained:
+        return SAME / 2 if kept & (lost | gained) else DIFFERENT / 2
+    return 0.0
+
+
+@inner
+def _trades(sides: Sides, words: Ints, mask: int) -> int:
+    trades = 0
+    for at in range(len(words)):
+        trades |= (mask >> at & 1) << sides.lexicon[words[at]].trade
+    return trades >> 1
 
 
 @inner

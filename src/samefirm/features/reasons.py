@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pyarrow as pa
 
+from samefirm.features.names import ONE_INITIAL
 from samefirm.kernels import Flags, Floats, Ints
 
 Known = Mapping[str, Floats]
@@ -31,7 +32,7 @@ _TOPICS: tuple[Topic, ...] = (
         "same name": lambda f: _same_words(f) & (f["spelling_likeness"] == 1),
         "name spelt differently": _same_words,
         "names differ in a number or letter": lambda f: (f["name_numerals"] == 2) & (f["name_shared_weight"] > 0),
-        "name given as initials": lambda f: f["name_is_initials"] > 1,
+        "name given as initials": lambda f: f["name_is_initials"] >= 2 * ONE_INITIAL,
         "one name has more words": lambda f: f["name_missing_words"] * f["name_added_words"] == 0,
         "similar name": lambda f: (f["name_reference_covered"] >= 0.4) | (f["name_ratio"] >= 70),
         "different name": lambda f: f["name_words"] > 0,

@@ -1,5 +1,6 @@
 """What is known about each word, and how common it is among the references."""
 
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -31,7 +32,8 @@ WORD = np.dtype(
         ("address_weight", np.float32),
         ("in_names", np.int32),  # how many references have it in their name
         ("in_others", np.int32),  # and in any other field
-        ("length", np.int32),
+        ("length", np.int16),
+        ("trade", np.int16),  # its place in trades.txt, counted from 1, or 0
     ]
 )
 Lexicon = NDArray[Any]
@@ -99,6 +101,8 @@ def describe_words(vocabulary: pa.Array, sounds: Hashes) -> Lexicon:
     lexicon = np.zeros(len(vocabulary), WORD)
     lexicon["sound"] = sounds
     _describe(as_bytes(vocabulary), lexicon)
+    listed, trades = _trades()
+    lexicon["trade"] = trades[find_sorted(listed, lexicon["hash"].copy())]
     return lexicon
 
 
@@ -116,20 +120,32 @@ def _weigh(lexicon: Lexicon, references: int) -> None:
 
 @cache
 def _prior(tiers: str, very_common: str | None = None) -> tuple[Hashes, Floats]:
-    """Sorted hashes of the common words, and the share of records that have each; the last share is for all others."""
+    """Sorted hashes of the common words, and the share of records that have each."""
     shares = {word: 1 / int(one_in) for word, one_in in read_list(tiers).items() if not word.isdigit()}
     if very_common:
         shares |= dict.fromkeys(read_list(very_common).values(), STREET_TYPE_SHARE)
-    hashes = hash_words(as_bytes(pa.array(list(shares), pa.string())))
+    return _by_hash(shares)
+
+
+@cache
+def _trades() -> tuple[Hashes, Floats]:
+    words = read_list("trades")
+    trades = list(dict.fromkeys(words.values()))
+    return _by_hash({word: trades.index(trade) + 1 for word, trade in words.items()})
+
+
+def _by_hash(values: Mapping[str, float]) -> tuple[Hashes, Floats]:
+    """The words' sorted hashes and their values. A last value, 0, is for all other words."""
+    hashes = hash_words(as_bytes(pa.array(list(values), pa.string())))
     order = np.argsort(hashes)
-    return hashes[order], np.append(np.array(list(shares.values()))[order], 0).astype(np.float32)
+    return hashes[order], np.append(np.array(list(values.values()))[order], 0).astype(np.float32)
 
 
 @kernel
 def _describe(text: Ragged, lexicon: Lexicon) -> None:
     for index in range(len(lexicon)):
         word, letters = lexicon[index], row(text, index)
-        word.hash, word.length = extend_hash(np.uint64(0), letters), len(letters)
+        word.hash, word.length = extend_hash(np.uint64(0), letters), min(len(letters), 9999)
         number = 0.0
         for at in range(len(letters)):
             if at < PREFIX_LETTERS:

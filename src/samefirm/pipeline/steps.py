@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.blocking.caps import Pairs, Standing
-from samefirm.features import Features, pruner_features, reason_codes
+from samefirm.features import Features, guarded, pruner_features, reason_codes
 from samefirm.kernels import Flags, Floats, Ints
 from samefirm.model import Forest, Model
 from samefirm.model.forest import sigmoid
@@ -76,7 +76,9 @@ def prune(sides: Sides, blocked: Candidates, pruner: Forest) -> Pairs:
 
 
 def match(pairs: Pairs, features: Iterable[Features], matcher: Forest) -> Matched:
-    log_odds, reasons = zip(*((matcher.log_odds(chunk), reason_codes(chunk)) for chunk in features), strict=True)
+    log_odds, reasons = zip(
+        *((guarded(matcher.log_odds(chunk), chunk), reason_codes(chunk)) for chunk in features), strict=True
+    )
     return Matched(pairs.reference, pairs.record, np.concatenate(log_odds), np.concatenate(reasons))
 
 

@@ -108,7 +108,7 @@ class World:
         if series := _series(of):
             name = of.name._replace(text=f"{of.name.text.rpartition(' ')[0]} {dice.favour(series)}")
         elif dice.random() < 0.45:
-            name = self._name(of.town, core=of.name.core, sector=of.name.sector)
+            name = self._name(of.town, core=of.name.core, sector=dice.pick((of.name.sector, "service")))
         else:
             name = of.name._replace(text=dice.say(of.town.locale, "sister").replace("@", of.name.text))
         door = self._same_building(of) if dice.random() < 0.4 else self._elsewhere(of)
