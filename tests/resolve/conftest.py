@@ -48,17 +48,20 @@ def ladder(monkeypatch):
         prints = records.fingerprints().tolist()
         stated = {frozenset((prints[left], prints[right])): score for (left, right), score in dict(scores).items()}
 
-        def score_listed(records, model, left, right):
-            own = records.fingerprints().tolist()
-            found = [stated.get(frozenset((own[a], own[b])), 0) for a, b in zip(left, right, strict=True)]
-            return ScoredPairs(left, right, np.array(found, np.float32), np.zeros(len(left), np.int32))
+        class Stated:
+            def __init__(self, records):
+                self.prints = records.fingerprints().tolist()
 
-        def score_within(records, model, config, first_new):
-            pairs = score_listed(records, model, *np.array(np.triu_indices(len(records), 1), np.int32))
-            return ScoredPairs(*(column[(pairs.score > 0) & (pairs.right >= first_new)] for column in pairs))
+            def listed_pairs(self, model, left, right, threads=1):
+                pairs = (frozenset((self.prints[a], self.prints[b])) for a, b in zip(left, right, strict=True))
+                found = np.array([stated.get(pair, 0) for pair in pairs], np.float32)
+                return ScoredPairs(left, right, found, np.zeros(len(left), np.int32))
 
-        monkeypatch.setattr(matching, "score_listed", score_listed)
-        monkeypatch.setattr(matching, "score_within", score_within)
+            def likely_pairs(self, model, config, first_new):
+                pairs = self.listed_pairs(model, *np.array(np.triu_indices(len(self.prints), 1), np.int32))
+                return ScoredPairs(*(column[(pairs.score > 0) & (pairs.right >= first_new)] for column in pairs))
+
+        monkeypatch.setattr(matching, "OneList", Stated)
         resolution = resolve(
             records,
             known and Known(*np.array(known, np.int32)),

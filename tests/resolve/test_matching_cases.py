@@ -4,7 +4,13 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import pyarrow as pa
 import pytest
+
+from samefirm.blocking import Pairs
+from samefirm.normalize import normalize
+from samefirm.pipeline.within import OneList
 
 
 def at(name, address="12 Mill Road", **more):
@@ -119,3 +125,14 @@ def test_ids_and_scores_ignore_row_order_threads_and_hash_seed(tmp_path):
         results.append([sorted(file.read_text(encoding="utf-8-sig").splitlines()) for file in files])
     assert len(results[0]) == 4
     assert results[0] == results[1]
+
+
+def test_a_firms_own_duplicates_do_not_make_its_details_look_common():
+    pair = [at("Torvexa Plastics", phone="937 555 2368"), at("Torvexa Plastcs", phone="937 555 2368")]
+    others = [at("Torvexa Plastics", f"12 Mill Road, Suite {number}", phone="937 555 2368") for number in range(40)]
+    for rows in (pair, pair + others):
+        one_list = OneList(normalize(pa.Table.from_pylist(rows)))
+        features = next(one_list.features(Pairs(np.int32([0]), np.int32([1]), np.float32([1]))))
+        counts = [features[name][0] for name in ("phone_shared_by", "references_with_name", "references_with_address")]
+        assert counts == [0, 0, 0]
+        assert features["name_shared_rarest"][0] == pytest.approx(1)

@@ -1,6 +1,7 @@
 """Puts together the pruner's features and the matcher's."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from samefirm.blocking.caps import Pairs, Standing
 from samefirm.features import addresses, claims, contacts, names, overlap, strings
 from samefirm.features.added_words import AddedWords
 from samefirm.features.rows import AGAINST, FOR
-from samefirm.kernels import Floats, Hashes, Ragged, kernel, mix
+from samefirm.kernels import Floats, Hashes, Ints, Ragged, kernel, mix
 from samefirm.normalize.lexicon import Lexicon, References, Sides
 from samefirm.normalize.phrases import find_sorted
 from samefirm.normalize.records import Field, words_of
@@ -40,6 +41,12 @@ class Twins:
         self.of_name = (self._name_counts[names] - 1).astype(np.float32)
         self.of_address = np.where(signatures[1] == 0, 0, place_counts[places] - 1).astype(np.float32)
         self._name_of = signatures[0]
+
+    def take(self, rows: Ints) -> "Twins":
+        """The same counts for a list in which each reference stands for several rows."""
+        taken = copy(self)
+        taken.of_name, taken.of_address, taken._name_of = self.of_name[rows], self.of_address[rows], self._name_of[rows]
+        return taken
 
     def of_record_name(self, sides: Sides, records: int) -> Callable[[Pairs], Floats]:
         """Gives, for pairs, how many other references have exactly the record's name."""

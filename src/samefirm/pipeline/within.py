@@ -8,9 +8,9 @@ import numpy as np
 from samefirm.blocking import Pairs, build_index, search
 from samefirm.config import Config
 from samefirm.features import Context, Features, Twins, matcher_features
-from samefirm.kernels import Floats, Ints
+from samefirm.kernels import Floats, Hashes, Ints
 from samefirm.model import Model
-from samefirm.normalize import Records
+from samefirm.normalize import Field, Records
 from samefirm.normalize.lexicon import References, Sides
 from samefirm.pipeline import steps
 from samefirm.pipeline.steps import Candidates, Matched
@@ -27,12 +27,23 @@ class ScoredPairs(NamedTuple):
 
 
 class OneList:
-    """A list as both references and records. A pair is compared one way round, chosen by content."""
+    """A list of distinct records as both references and records. A pair is compared one way round, chosen by content.
+
+    The matcher weighs a word, name, address or phone by how many businesses have it. A firm's own duplicates would
+    make all of its details look common, so only one row of each rough group is counted.
+    """
 
     def __init__(self, records: Records) -> None:
         self.references = References(records)
-        self.sides = Sides(records.words, records.words, self.references.lexicon, self.references.text)
-        self.twins = Twins(self.references)
+        by_content = np.argsort(self.references.fingerprints)
+        _, firsts, which = np.unique(_rough_groups(self.references)[by_content], return_index=True, return_inverse=True)
+        group = np.empty(len(which), np.int32)
+        group[by_content] = which
+        counted = References(records.take(by_content[firsts]))
+        # Whichever row holds a phone or a domain, it has at least that one holder.
+        counted.lexicon["in_others"] = counted.lexicon["in_others"].clip(1)
+        self.sides = Sides(records.words, records.words, counted.lexicon, counted.text)
+        self.twins = Twins(counted).take(group)
 
     def block(self, rows: Ints, config: Config) -> Candidates:
         """The pairs that these rows find, each once."""
@@ -42,12 +53,11 @@ class OneList:
         def find(first: int) -> Pairs:
             own = rows[first : first + rows_at_once]
             batch = records.take(own)
-            pairs = search(
-                index, self.sides._replace(records=batch.words), batch.coordinates, config.blocking, own_rows=own
-            )
+            sides = Sides(records.words, batch.words, self.references.lexicon, self.references.text)
+            pairs = search(index, sides, batch.coordinates, config.blocking, own_rows=own)
             return pairs._replace(record=own[pairs.record])
 
-        pairs = self.turned(
+        pairs = self._turned(
             Pairs.concat(list(in_threads(find, range(0, len(rows) or 1, rows_at_once), config.threads)))
         )
         # A pair that both of its rows found keeps the higher score.
@@ -57,58 +67,52 @@ class OneList:
         score = np.maximum.reduceat(pairs.score[order], starts) if len(starts) else pairs.score
         return Candidates.alone(pairs.take(order[starts])._replace(score=score))
 
-    def turned(self, pairs: Pairs) -> Pairs:
+    def _turned(self, pairs: Pairs) -> Pairs:
         fingerprints = self.references.fingerprints
         turn = fingerprints[pairs.reference] > fingerprints[pairs.record]
-        return Pairs(*np.where(turn, (pairs.record, pairs.reference), (pairs.reference, pairs.record)), pairs.score)
+        reference, record = np.where(turn, (pairs.record, pairs.reference), (pairs.reference, pairs.record))
+        return Pairs(reference, record, pairs.score)
 
     def features(self, pruned: Pairs) -> Iterator[Features]:
         points = self.references.records.coordinates
         return matcher_features(self.sides, *Candidates.alone(pruned), Context(self.twins, (points, points)))
 
-    def score(self, blocked: Candidates, model: Model, least: float) -> Matched:
-        pruned = steps.prune(self.sides, blocked, model.pruner)
-        pruned = pruned.take(pruned.score >= least)
-        return steps.match(pruned, self.features(pruned), model.matcher)
+    def likely_pairs(self, model: Model, config: Config, first_new: int = 0) -> ScoredPairs:
+        """The pairs that survive blocking and pruning, and hold a row from `first_new` on."""
+        blocked = self.block(np.arange(first_new, len(self.references), dtype=np.int32), config).pairs
+        return self._score(blocked, model, model.pruning_cutoff, config.threads)
+
+    def listed_pairs(self, model: Model, left: Ints, right: Ints, threads: int = 1) -> ScoredPairs:
+        """Just these pairs, in this order."""
+        return self._score(self._turned(Pairs(left, right, np.full(len(left), -1, np.float32))), model, 0, threads)
+
+    def _score(self, pairs: Pairs, model: Model, least: float, threads: int) -> ScoredPairs:
+        def some(first: int) -> Matched:
+            blocked = Candidates.alone(pairs.take(slice(first, first + PAIRS_AT_ONCE)))
+            pruned = steps.prune(self.sides, blocked, model.pruner)
+            pruned = pruned.take(pruned.score >= least)
+            return steps.match(pruned, self.features(pruned), model.matcher)
+
+        found = Matched.concat(list(in_threads(some, range(0, len(pairs.score) or 1, PAIRS_AT_ONCE), threads)))
+        left, right = np.minimum(found.reference, found.record), np.maximum(found.reference, found.record)
+        return ScoredPairs(left, right, steps.calibrated(found.log_odds, model), found.reason)
 
 
-def score_within(records: Records, model: Model, config: Config, first_new: int = 0) -> ScoredPairs:
-    """The likely pairs that hold a row from `first_new` on.
+def _rough_groups(references: References) -> Hashes:
+    """A key that most of a site's duplicates share: how the name starts, and the house number or else the town."""
 
-    Rows with equal content are scored once, and each copy is paired with the first of them only.
-    """
-    _, firsts, distinct = np.unique(records.fingerprints(), return_index=True, return_inverse=True)
-    firsts, distinct = firsts.astype(np.int32), distinct.astype(np.int32)
-    one_list = OneList(records.take(firsts))
-    blocked = one_list.block(np.flatnonzero(firsts >= first_new).astype(np.int32), config)
+    def word(field: Field, position: int, trait: str) -> Hashes:
+        offsets, words = references.records.field(field)
+        rows = np.flatnonzero(np.diff(offsets) > position)
+        values = np.zeros(len(references), np.uint64)
+        values[rows] = references.lexicon[trait][words[offsets[rows] + position]]
+        return values
 
-    def score(first: int) -> Matched:
-        some = blocked.take(np.arange(first, min(first + PAIRS_AT_ONCE, len(blocked.pairs.score))))
-        return one_list.score(some, model, model.pruning_cutoff)
-
-    starts = range(0, len(blocked.pairs.score) or 1, PAIRS_AT_ONCE)
-    found = Matched.concat(list(in_threads(score, starts, config.threads)))
-    found = found._replace(reference=firsts[found.reference], record=firsts[found.record])
-
-    copies = np.flatnonzero(firsts[distinct] != np.arange(len(records))).astype(np.int32)
-    copies = copies[copies >= first_new]
-    copied, which = np.unique(distinct[copies], return_inverse=True)
-    equal = _score_given(one_list, model, copied, copied).take(which)
-    return _ordered(Matched.concat([found, equal._replace(reference=firsts[distinct[copies]], record=copies)]), model)
+    start, number = word(Field.NAME, 0, "prefix"), word(Field.NUMBER, 0, "hash")
+    without_number = (word(Field.NAME, 1, "prefix") << np.uint64(32)) + word(Field.PLACE, 0, "hash")
+    return start + np.where(number != 0, number, without_number)
 
 
 def score_listed(records: Records, model: Model, left: Ints, right: Ints) -> ScoredPairs:
-    """Score just these pairs, in this order."""
-    return _ordered(
-        _score_given(OneList(records), model, np.asarray(left, np.int32), np.asarray(right, np.int32)), model
-    )
-
-
-def _score_given(one_list: OneList, model: Model, left: Ints, right: Ints) -> Matched:
-    pairs = one_list.turned(Pairs(left, right, np.full(len(left), -1, np.float32)))
-    return one_list.score(Candidates.alone(pairs), model, 0.0)
-
-
-def _ordered(matched: Matched, model: Model) -> ScoredPairs:
-    left, right = np.minimum(matched.reference, matched.record), np.maximum(matched.reference, matched.record)
-    return ScoredPairs(left, right, steps.calibrated(matched.log_odds, model), matched.reason)
+    """Score just these pairs of any records, in this order."""
+    return OneList(records).listed_pairs(model, left, right)

@@ -1,11 +1,13 @@
 """Asks the matcher, about each distinct record once."""
 
+from functools import cached_property
+
 import numpy as np
 
 from samefirm.config import Config
 from samefirm.kernels import Floats, Ints
 from samefirm.model import Model
-from samefirm.pipeline.within import ScoredPairs, score_listed, score_within
+from samefirm.pipeline.within import OneList, ScoredPairs
 from samefirm.resolve.arrays import pair_codes, where
 from samefirm.resolve.evidence import Evidence
 
@@ -14,24 +16,27 @@ class Matcher:
     """`pairs` holds the likely pairs, best first. Of rows with equal content, only the first is in any."""
 
     def __init__(self, evidence: Evidence, first_new: int, model: Model, config: Config) -> None:
-        self.model = model
+        self.model, self._threads, self._records = model, config.threads, evidence.records
         self.fingerprints = evidence.records.fingerprints()
         _, firsts, which = np.unique(self.fingerprints, return_index=True, return_inverse=True)
         self._first_copy: Ints = firsts[which].astype(np.int32)
         # A bare website gives the matcher nothing to compare.
         comparable = (evidence.names.hash != 0) | (evidence.locations.street != 0)
         self._rows = where(comparable & (self._first_copy == np.arange(len(which))))
-        self._records = evidence.records.take(self._rows)
         no_rows = np.zeros(0, np.int32)
         found = ScoredPairs(no_rows, no_rows, no_rows.astype(np.float32), no_rows)
         if len(self._rows) > 1 and self._rows[-1] >= first_new:
-            found = score_within(self._records, model, config, int(self._rows.searchsorted(first_new)))
+            found = self._list.likely_pairs(model, config, int(self._rows.searchsorted(first_new)))
         left, right = self._rows[found.left], self._rows[found.right]
         codes = pair_codes(left, right)
         order = np.argsort(codes)
         self._codes, self._scores = np.append(codes[order], np.iinfo(np.int64).max), found.score[order]
         order = order[np.argsort(-self._scores, kind="stable")]
         self.pairs = ScoredPairs(left[order], right[order], found.score[order], found.reason[order])
+
+    @cached_property
+    def _list(self) -> OneList:
+        return OneList(self._records.take(self._rows))
 
     def recall(self, left: Ints, right: Ints) -> Floats:
         """The scores that are known already, and NaN for the other pairs."""
@@ -44,5 +49,5 @@ class Matcher:
         scores = self.recall(left, right)
         if len(missing := where(np.isnan(scores))):
             ours, theirs = (self._rows.searchsorted(side[missing]).astype(np.int32) for side in (left, right))
-            scores[missing] = score_listed(self._records, self.model, ours, theirs).score
+            scores[missing] = self._list.listed_pairs(self.model, ours, theirs, self._threads).score
         return scores
