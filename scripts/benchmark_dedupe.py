@@ -20,7 +20,7 @@ from rapidfuzz import fuzz, process
 import samefirm
 from samefirm.evaluation import score_clusters
 from samefirm.normalize.web import domains
-from samefirm.resolve.summary import DedupeResult
+from samefirm.resolve.results.summary import DedupeResult
 from samefirm.synthetic import Style, duplicated_list, linking_set, vendor_list
 from samefirm.tables import read_table, write_table
 

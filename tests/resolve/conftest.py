@@ -66,7 +66,7 @@ def ladder(monkeypatch):
             records,
             known and Known(*np.array(known, np.int32)),
             [*(Judgement(*pair, True) for pair in same), *(Judgement(*pair, False) for pair in different)],
-            origins=pa.table({"source": sources, "id": table["id"]}),
+            origins=pa.table(table.to_pydict() | {"source": sources}),
             model=replace(load_model(), threshold=0.7, review_threshold=0.2),
             config=config,
             lowest=lowest,

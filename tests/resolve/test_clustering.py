@@ -12,9 +12,9 @@ from samefirm.config import Rules
 from samefirm.normalize import normalize
 from samefirm.resolve import Known, Rule, ladder_keys
 from samefirm.resolve.arrays import Keys
-from samefirm.resolve.clusters import Clusters
-from samefirm.resolve.near_misses import deletion_keys
-from samefirm.resolve.vetoes import Veto
+from samefirm.resolve.clustering.clusters import Clusters
+from samefirm.resolve.clustering.vetoes import Veto
+from samefirm.resolve.doubting.near_misses import deletion_keys
 
 
 def plain_clusters(rows, pairs, marks=None):

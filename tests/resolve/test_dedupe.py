@@ -11,7 +11,7 @@ import samefirm
 from samefirm import SamefirmError
 from samefirm.cli import app
 from samefirm.config import load_config
-from samefirm.resolve.queue import read_amounts
+from samefirm.resolve.doubting.queue import read_amounts
 from samefirm.tables import read_table
 
 SIBLINGS = [

@@ -17,10 +17,10 @@ from samefirm.model import Model, load_model
 from samefirm.normalize import Records, normalize
 from samefirm.pipeline.workers import in_threads
 from samefirm.progress import Progress
-from samefirm.resolve import Resolution, Rule, companies_table, crosswalk_table, queue, resolve, sites_table
-from samefirm.resolve.ids import cluster_ids, row_hashes
-from samefirm.resolve.ladder import review_limit
-from samefirm.resolve.summary import DedupeResult, write_dedupe_report
+from samefirm.resolve import Resolution, Rule, companies_table, crosswalk_table, resolve, review_limit, sites_table
+from samefirm.resolve.doubting import queue
+from samefirm.resolve.results.ids import cluster_ids, row_hashes
+from samefirm.resolve.results.summary import DedupeResult, write_dedupe_report
 from samefirm.tables import Input, OutputFolder, Source, open_sources, stack_roles, write_table
 from samefirm.tables.decisions import find_judgements, full_rows, read_decisions, review_table
 from samefirm.tables.inputs import path_of

@@ -111,8 +111,3 @@ def _rough_groups(references: References) -> Hashes:
     start, number = word(Field.NAME, 0, "prefix"), word(Field.NUMBER, 0, "hash")
     without_number = (word(Field.NAME, 1, "prefix") << np.uint64(32)) + word(Field.PLACE, 0, "hash")
     return start + np.where(number != 0, number, without_number)
-
-
-def score_listed(records: Records, model: Model, left: Ints, right: Ints) -> ScoredPairs:
-    """Score just these pairs of any records, in this order."""
-    return OneList(records).listed_pairs(model, left, right)

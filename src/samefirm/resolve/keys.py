@@ -8,9 +8,9 @@ from samefirm.config import Rules
 from samefirm.kernels import Ints
 from samefirm.normalize import Records
 from samefirm.resolve.arrays import Keys, combine
+from samefirm.resolve.doubting.near_misses import deletion_keys
 from samefirm.resolve.evidence import read_evidence
-from samefirm.resolve.near_misses import deletion_keys
-from samefirm.resolve.written import rule_keys
+from samefirm.resolve.evidence.written import rule_keys
 
 
 def ladder_keys(records: Records, origins: pa.Table, rules: Rules) -> tuple[Ints, NDArray[np.int64]]:

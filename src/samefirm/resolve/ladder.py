@@ -10,25 +10,18 @@ from samefirm.kernels import Ints
 from samefirm.model import Model
 from samefirm.normalize import Records
 from samefirm.resolve.arrays import combine, pair_codes
-from samefirm.resolve.clusters import Clusters
+from samefirm.resolve.clustering.clusters import Clusters
+from samefirm.resolve.doubting.leads import leads
+from samefirm.resolve.doubting.near_misses import near_misses
 from samefirm.resolve.evidence import read_evidence, without_crowded
-from samefirm.resolve.leads import leads
-from samefirm.resolve.matching import Matcher
-from samefirm.resolve.near_misses import near_misses
-from samefirm.resolve.outcome import Known, Resolution, Rule
+from samefirm.resolve.matching import Matcher, review_limit
+from samefirm.resolve.outcome import Known, Resolution
 from samefirm.resolve.rungs import Ladder
-from samefirm.resolve.sites import settle_sites
+from samefirm.resolve.sites import settle_judged, settle_sites
 from samefirm.tables.decisions import Judgement
 from samefirm.tables.text import hash_text
 
 _NOTHING_KNOWN = Known(np.zeros(0, np.int32), np.zeros(0, np.int32))
-# Whatever the model, the doubts of the rules themselves reach the queue.
-_HIGHEST_LIMIT = 0.3
-
-
-def review_limit(model: Model) -> float:
-    """The score from which a doubt is worth a person's time, unless they say how much they have."""
-    return min(model.review_threshold, _HIGHEST_LIMIT)
 
 
 def resolve(
@@ -43,8 +36,9 @@ def resolve(
 ) -> Resolution:
     """Give each record a site and a company.
 
-    `known` holds the clusters of the first records, and `origins` the `source` and `id` of all. The records must be
-    normalised with `config.rules.hosts`. Doubts that score below `lowest`, by default `review_limit`, are left out.
+    `known` holds the clusters of the first records. `origins` holds all records as they were read, with `source`, `id`
+    and any `name`, and they must have been normalised with `config.rules.hosts`. Doubts that score below `lowest`, by
+    default `review_limit`, are left out.
     """
     known = known or _NOTHING_KNOWN
     first_new = len(known.site)
@@ -53,7 +47,8 @@ def resolve(
     position = np.empty_like(order)
     position[order] = np.arange(len(order), dtype=np.int32)
     judged = [Judgement(position[left], position[right], same) for left, right, same in judgements]
-    evidence = read_evidence(records.take(order), origins.select(["source", "id"]).take(order), config.rules)
+    origins = origins.select([name for name in ("source", "id", "name") if name in origins.column_names])
+    evidence = read_evidence(records.take(order), origins.take(order), config.rules)
     evidence = without_crowded(evidence, config.rules)
     clusters = Clusters(len(order), Known(*(np.asarray(labels)[order[:first_new]] for labels in known)))
     ladder = Ladder(evidence, clusters, Matcher(evidence, first_new, model, config), judged)
@@ -106,9 +101,5 @@ def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:
     ):
         ladder.doubts.add(*pairs, reason)
 
-    if len(left):  # A person who says "same" of a pair that might be one site has settled that too.
-        one_site = (matcher.recall(left, right) >= review_limit(matcher.model)) & ladder.locations.together(left, right)
-        one_site |= (ladder.locations.door[left] != 0) & (ladder.locations.door[left] == ladder.locations.door[right])
-        one_site &= clusters.company[left] == clusters.company[right]
-        clusters.join(left[one_site], right[one_site], Rule.DECISION, (), same_site=True)
+    settle_judged(left, right, ladder.evidence, clusters, matcher)
     settle_sites(ladder.evidence, clusters)

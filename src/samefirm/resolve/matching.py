@@ -11,6 +11,14 @@ from samefirm.pipeline.within import OneList, ScoredPairs
 from samefirm.resolve.arrays import pair_codes, where
 from samefirm.resolve.evidence import Evidence
 
+# Whatever the model, the doubts of the rules themselves reach the queue.
+_HIGHEST_LIMIT = 0.3
+
+
+def review_limit(model: Model) -> float:
+    """The score from which a doubt is worth a person's time, unless they say how much they have."""
+    return min(model.review_threshold, _HIGHEST_LIMIT)
+
 
 class Matcher:
     """`pairs` holds the likely pairs, best first. Of rows with equal content, only the first is in any."""

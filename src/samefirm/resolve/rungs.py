@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from samefirm.kernels import Flags, Ints
-from samefirm.resolve import vetoes
 from samefirm.resolve.arrays import Groups, Keys, shared, taken, where
-from samefirm.resolve.clusters import Clusters
-from samefirm.resolve.cohesion import cohesive
-from samefirm.resolve.doubts import BRAND_SPLIT, STOPPED, TIE, Doubting
+from samefirm.resolve.clustering import vetoes
+from samefirm.resolve.clustering.clusters import Clusters
+from samefirm.resolve.clustering.cohesion import cohesive
+from samefirm.resolve.clustering.vetoes import Veto, clashes
+from samefirm.resolve.doubting.doubts import BRAND_SPLIT, STOPPED, TIE, Doubting
 from samefirm.resolve.evidence import Evidence
-from samefirm.resolve.identifiers import registration_keys
-from samefirm.resolve.locations import differ
+from samefirm.resolve.evidence.identifiers import registration_keys
+from samefirm.resolve.evidence.locations import differ
+from samefirm.resolve.evidence.written import rule_keys
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.outcome import Rule, Scored
-from samefirm.resolve.vetoes import Veto, clashes
-from samefirm.resolve.written import rule_keys
 from samefirm.tables.decisions import Judgement
 
 # The chances that the rules give their doubts are estimates, which serve to order the queue.
@@ -27,6 +27,8 @@ _SPELLING = 85  # the least ratio between two spellings of a name
 
 
 class Ladder:
+    """`detail` ranks the rows by how much they say, so that the fullest can stand for its company."""
+
     def __init__(
         self, evidence: Evidence, clusters: Clusters, matcher: Matcher, judgements: Sequence[Judgement]
     ) -> None:
@@ -49,20 +51,25 @@ class Ladder:
         self._torn = np.zeros(rows, bool)  # rows that a stricter rung could not place
 
     def by_decision(self, left: Ints, right: Ints) -> None:
+        """Rung 1: the pairs that a person called the same."""
         self.clusters.join(left, right, Rule.DECISION, self.vetoes[:1])
 
     def by_written_rule(self) -> None:
+        """Rung 1: `always` pairs and former names."""
         groups = self.clusters.groups(Keys.concat(rule_keys(self.evidence.written.together)), self.detail)
         self.clusters.join(*groups.stars(), Rule.WRITTEN, self.vetoes[:1])
 
     def by_registration(self) -> None:
+        """Rung 2: one number, of one country and kind."""
         groups = self.clusters.groups(registration_keys(self.evidence.registrations, self.names), self.detail)
         self._join_groups(groups, Rule.REGISTRATION, self.vetoes[:2], "same registration number")
 
     def by_domain(self) -> None:
+        """Rung 3: one registered domain."""
         self._join_groups(self.clusters.groups(self._domains, self.detail), Rule.DOMAIN, self.vetoes, "same website")
 
     def by_site(self) -> None:
+        """Rung 4: copies, and the pairs that the matcher is sure of and that have more than a name in common."""
         locations, named = self.locations, self.names.hash != 0
         self._join_copies((locations.street != 0) | (named & (locations.local | (locations.phone != 0))), Rule.SITE)
         left, right, score, codes = self.matcher.pairs
@@ -71,6 +78,7 @@ class Ladder:
         self._join_matches(where(sure), Rule.SITE, self.vetoes, same_site=True)
 
     def by_name_in_region(self) -> None:
+        """Rung 5: one distinctive name in one area."""
         names = shared(self.names.keys(), self.clusters.company)
         distinctive, locations = self.names.distinctive[names.row], self.locations
         # No name is too generic to tell the firms at one address apart.
@@ -81,13 +89,14 @@ class Ladder:
         self._doubt_groups(generic, Rule.NAME_REGION, _GENERIC, "same generic name and area")
 
     def by_any_site(self) -> None:
-        """A row that fits several sites equally still has its company, if they have turned out to share one."""
+        """Rung 4 again: a row that fits several sites equally has a company, if they have turned out to share one."""
         left, right, _, _ = self.matcher.pairs
         company = self.clusters.company
         torn = (self._torn[left] | self._torn[right]) & (company[left] != company[right])
         self._join_matches(where(torn & self._is_sure() & self.locations.together(left, right)), Rule.SITE, self.vetoes)
 
     def by_name_alone(self) -> None:
+        """Rung 6: rows without a location join the only company that has their distinctive name."""
         located, distinctive = self.locations.located, self.names.distinctive
         self._join_copies(distinctive, Rule.NAME)
         groups = self.clusters.groups(self.names.keys(), self.detail + located * np.int8(8))
@@ -98,6 +107,7 @@ class Ladder:
         self._torn[tied.row] = True
 
     def by_spelling(self) -> None:
+        """Rung 6: or a spelling of it that the matcher is sure of."""
         left, right, _, _ = self.matcher.pairs
         company, names = self.clusters.company, self.names
         anchored, torn = np.zeros((2, len(company)), bool)
@@ -128,7 +138,7 @@ class Ladder:
         """Join along some of the matcher's pairs."""
         left, right, score, codes = taken(self.matcher.pairs, pairs)
         labels = self.clusters.site if same_site else self.clusters.company
-        firm, tied = cohesive(Scored(left, right, score), labels, self.matcher.score)
+        firm, tied = cohesive(Scored(left, right, score), labels, self.matcher)
         tied[firm] = self.clusters.join(left[firm], right[firm], rule, stops, score[firm], same_site).tied
         self.doubts.add(left[tied], right[tied], score[tied], TIE, codes[tied])
         self._torn[left[tied]] = self._torn[right[tied]] = True

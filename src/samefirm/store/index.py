@@ -64,7 +64,7 @@ class Engine:
 
     def keyed(self, rows: pa.Table) -> Keyed:
         records = self.normalize(rows)
-        for_ladder = ladder_keys(records, rows.select(["source", "id"]), self.config.rules)
+        for_ladder = ladder_keys(records, rows, self.config.rules)
         return Keyed(rows, records, Keys.of(*lasting_keys(records)), Keys.of(*for_ladder))
 
     @cached_property

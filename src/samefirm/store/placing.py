@@ -7,11 +7,7 @@ import pyarrow as pa
 
 from samefirm.config.rules import Rules
 from samefirm.normalize import Records
-from samefirm.pipeline.within import score_listed
-from samefirm.resolve import Judgement, Known, Merges, Resolution, Rule, resolve
-from samefirm.resolve.fields import Fields
-from samefirm.resolve.ladder import review_limit
-from samefirm.resolve.locations import Locations
+from samefirm.resolve import Judgement, Known, Merges, Resolution, Rule, one_site_if_same, resolve
 from samefirm.store import index
 from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.index import Engine, Keyed
@@ -50,7 +46,7 @@ def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> l
         records,
         Known(sites, companies),
         _judgements(db, [company[sighting] for sighting in sightings], len(known)),
-        origins=rows.select(["source", "id"]).combine_chunks(),
+        origins=rows,
         model=engine.model,
         config=engine.config,
     )
@@ -65,8 +61,7 @@ def _with_sites(db: Database, engine: Engine, doubts: list[Entry]) -> list[Entry
         return []
     records = engine.normalize(role_rows(db, (end for doubt in doubts for end in doubt.ends)))
     left = np.arange(0, len(records), 2, dtype=np.int32)
-    likely = score_listed(records, engine.model, left, left + 1).score >= review_limit(engine.model)
-    one_site = likely & Locations(Fields(records)).together(left, left + 1)
+    one_site = one_site_if_same(records, engine.model, left, left + 1)
     return [doubt._replace(same_site=same) for doubt, same in zip(doubts, one_site.tolist(), strict=True)]
 
 

@@ -11,8 +11,7 @@ from rapidfuzz.distance import OSA
 from samefirm.kernels import Floats, Ints
 from samefirm.resolve.arrays import Groups, Keys, combine, hashed, pair_codes, shared, starts_run, where
 from samefirm.resolve.evidence import Evidence
-from samefirm.resolve.locations import differ
-from samefirm.resolve.names import compare
+from samefirm.resolve.evidence.names import compare
 from samefirm.resolve.outcome import Scored
 from samefirm.tables.text import raw_bytes
 
@@ -73,8 +72,7 @@ def near_misses(evidence: Evidence, company: Ints, first_new: int) -> Iterator[t
     slip = (edits == 1) & (whole_edits == 1)
     crowd = np.bincount(np.concatenate([first[slip], second[slip]]), minlength=len(rows))
     typo /= np.minimum(crowd[first], crowd[second]).clip(1)
-    places = evidence.locations
-    elsewhere = places.apart(left, right) | differ(places.city, left, right)
+    elsewhere = evidence.locations.elsewhere(left, right)
     typo[elsewhere] /= 4
     for some, chance, reason in (
         (edits == 0, _SIBLING_CHANCES[elsewhere.astype(np.int8)], "one name under two domain endings"),

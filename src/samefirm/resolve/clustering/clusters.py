@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from samefirm.kernels import Flags, Floats, Ints
 from samefirm.resolve.arrays import Groups, Keys, shared, starts_run, taken, where
-from samefirm.resolve.forest import Verdicts, one_by_one, reached_by, span
+from samefirm.resolve.clustering.forest import Verdicts, one_by_one, reached_by, span
+from samefirm.resolve.clustering.vetoes import Marks, Veto, may_clash
 from samefirm.resolve.outcome import Known, Merges, Rule
-from samefirm.resolve.vetoes import Marks, Veto, may_clash
 
 
 class Clusters:

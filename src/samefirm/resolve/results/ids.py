@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from samefirm.kernels import Hashes, Ints
 from samefirm.resolve.arrays import combine, starts_run
-from samefirm.resolve.fields import positions
+from samefirm.resolve.evidence.fields import positions
 from samefirm.tables.questions import content_hashes, spelt
 from samefirm.tables.text import hash_text
 

@@ -10,8 +10,8 @@ from samefirm.config import Rules
 from samefirm.kernels import Flags, Hashes, Ints
 from samefirm.normalize import Field, web
 from samefirm.resolve.arrays import Keys, combine, distinct_values, hashed, taken, where
-from samefirm.resolve.fields import Fields
-from samefirm.resolve.names import Names
+from samefirm.resolve.evidence.fields import Fields
+from samefirm.resolve.evidence.names import Names
 from samefirm.tables.text import hash_text, lengths
 
 # Names that start alike count as related, so that spellings of one name are not taken for many firms.
@@ -24,6 +24,18 @@ class Domains(NamedTuple):
     row: Ints
     text: pa.StringArray
     of_contact: Flags  # from a source with one account per contact
+
+    @staticmethod
+    def of(rows: Ints, text: pa.StringArray) -> "Domains":
+        return Domains(rows, text, np.zeros(len(rows), bool))
+
+    def or_else(self, others: "Domains") -> "Domains":
+        """These domains, and the others for the rows that have none of these."""
+        return self.plus(others.take((lengths(others.text) > 0) & ~np.isin(others.row, self.row)))
+
+    def plus(self, more: "Domains") -> "Domains":
+        text = pa.concat_arrays([self.text, more.text])
+        return Domains(np.append(self.row, more.row), text, np.append(self.of_contact, more.of_contact))
 
     def take(self, which: Flags) -> "Domains":
         return Domains(self.row[which], self.text.filter(which), self.of_contact[which])
@@ -65,9 +77,7 @@ def read_domains(fields: Fields, names: Names, sources: pa.Array, rules: Rules) 
         return domains
     owners, mailed = owners[wanted], web.domains(hosts.filter(wanted), rules.hosts)
     mailed = Domains(owners, mailed, of_contact[owners]).take(lengths(mailed) > 0)
-    kept = domains.take(~np.isin(rows, mailed.row[mailed.of_contact]))
-    rows = np.concatenate([kept.row, mailed.row])
-    return Domains(rows, pa.concat_arrays([kept.text, mailed.text]), of_contact[rows])
+    return domains.take(~np.isin(rows, mailed.row[mailed.of_contact])).plus(mailed)
 
 
 def is_crowded(domains: Domains, names: Names, limit: int) -> Flags:

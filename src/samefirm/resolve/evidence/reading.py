@@ -7,12 +7,14 @@ import pyarrow as pa
 
 from samefirm.config import Rules
 from samefirm.normalize import Field, Records
-from samefirm.resolve import identifiers
-from samefirm.resolve.fields import Fields, without
-from samefirm.resolve.identifiers import Domains, Registrations
-from samefirm.resolve.locations import Locations
-from samefirm.resolve.names import Names, read_names, without_false_names
-from samefirm.resolve.written import Written, find_written
+from samefirm.resolve.evidence import identifiers
+from samefirm.resolve.evidence.fields import Fields, without
+from samefirm.resolve.evidence.identifiers import Domains, Registrations
+from samefirm.resolve.evidence.locations import Locations
+from samefirm.resolve.evidence.names import Names, read_names, without_false_names
+from samefirm.resolve.evidence.wording import websites_as_names
+from samefirm.resolve.evidence.written import Written, find_written
+from samefirm.tables.text import one_chunk
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,11 @@ class Evidence:
 
 def read_evidence(records: Records, origins: pa.Table, rules: Rules) -> Evidence:
     """What each row says by itself."""
-    fields = Fields(without_false_names(records, rules.distributors.names))
-    names = read_names(fields)
-    domains = identifiers.read_domains(fields, names, origins["source"], rules)
+    spelt = one_chunk(origins["name"]) if "name" in origins.column_names else pa.repeat("", len(origins))
+    named_sites = Domains.of(*websites_as_names(spelt, rules.hosts))
+    fields = Fields(without_false_names(records, rules.distributors.names, named_sites.row, named_sites.labels()))
+    names = read_names(fields, spelt)
+    domains = identifiers.read_domains(fields, names, origins["source"], rules).or_else(named_sites)
     written = find_written(rules, origins, names, domains)
     return Evidence(fields.records, names, Locations(fields), domains, identifiers.read_registrations(fields), written)
 

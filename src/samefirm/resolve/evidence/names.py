@@ -1,5 +1,6 @@
-"""Names as the ladder compares them: without spaces, site markers, placeholders or a distributor's words."""
+"""Names as the ladder compares them: without spaces, site markers, notes, placeholders or a distributor's words."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ from samefirm.kernels import Flags, Floats, Hashes, Ints
 from samefirm.normalize import Field, Records, normalize
 from samefirm.normalize.wordlists import read_list
 from samefirm.resolve.arrays import Keys, distinct_values, hashed, where
-from samefirm.resolve.fields import Fields, positions, without
+from samefirm.resolve.evidence.fields import Fields, positions, without
+from samefirm.resolve.evidence.wording import before_notes
 from samefirm.tables.text import replace_where
 
 _NUMERAL = r"(?:\d+|[ivx]+|[a-z])"
@@ -56,16 +58,21 @@ def squashed(text: pa.StringArray) -> pa.StringArray:
     return pc.replace_substring(text, " ", "")
 
 
-def without_false_names(records: Records, distributors: tuple[str, ...]) -> Records:
-    """Leave out the words that say nothing about who a row is, so that neither the matcher nor a rule sees them."""
+def without_false_names(records: Records, distributors: tuple[str, ...], websites: Ints, labels: pa.Array) -> Records:
+    """Leave out the words that say nothing about who a row is, so that neither the matcher nor a rule sees them.
+
+    The rows `websites` have a website as their name. That is a name only if it reads as its domain's label.
+    """
     phrases = [phrase for phrase in normalised(distributors) if phrase]
     for field in (Field.NAME, Field.ALIAS) if phrases else ():
         records = _without_phrases(records, field, phrases)
-    placeholder = pc.is_in(records.text(Field.NAME), _listed("placeholder_names"))
-    if not placeholder.true_count:
+    text = records.text(Field.NAME)
+    false = pc.is_in(text, _listed("placeholder_names")).to_numpy(zero_copy_only=False)
+    false[websites] |= hashed(squashed(text.take(websites))) != hashed(labels)
+    if not false.any():
         return records
     rows, _ = Fields(records).words(Field.NAME)
-    return without(records, Field.NAME, rows, placeholder.to_numpy(zero_copy_only=False)[rows])
+    return without(records, Field.NAME, rows, false[rows])
 
 
 def _without_phrases(records: Records, field: Field, phrases: Sequence[str]) -> Records:
@@ -86,10 +93,10 @@ def _listed(name: str) -> pa.StringArray:
     return pa.array(normalised(tuple(read_list(name))), pa.string())
 
 
-def read_names(fields: Fields) -> Names:
+def read_names(fields: Fields, written: pa.StringArray) -> Names:
+    """`written` holds the names before normalising."""
     records = fields.records
-    whole = records.text(Field.NAME)
-    text = _without_markers(whole, records)
+    text = _without_notes(_without_markers(records.text(Field.NAME), records), written)
     rows, words = fields.words(Field.NAME)
     is_marker = positions(rows) > pc.count_substring(text, " ").to_numpy()[rows]
     keys = fields.keys(Field.NAME)
@@ -107,6 +114,20 @@ def read_names(fields: Fields) -> Names:
         (count(is_rare) > 0) | ((count(is_fanciful[words]) > 0) & (count(~is_marker) > 1)),
         keys.take(is_rare),
     )
+
+
+def _without_notes(names: pa.StringArray, written: pa.StringArray) -> pa.StringArray:
+    """`Okapi GmbH, Bremen` is Okapi. A note with a numeral stays, since `Okapi LP - Series II` may be another firm."""
+    rows, heads = before_notes(written)
+    if not len(rows):
+        return names
+    heads = normalize(pa.table({"name": heads})).text(Field.NAME).to_pylist()
+    has_note = np.zeros(len(names), bool)
+    has_note[rows] = [
+        name.startswith(f"{head} ") and not re.search(rf" {_NUMERAL}\b", name[len(head) :])
+        for name, head in zip(names.take(rows).to_pylist(), heads, strict=True)
+    ]
+    return replace_where(names, has_note, pa.array(heads, pa.string()).filter(has_note[rows]))
 
 
 @cache

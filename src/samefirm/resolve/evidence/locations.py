@@ -5,7 +5,7 @@ import numpy as np
 from samefirm.kernels import Flags, Hashes, Ints
 from samefirm.normalize import Field
 from samefirm.resolve.arrays import Keys, combine
-from samefirm.resolve.fields import Fields
+from samefirm.resolve.evidence.fields import Fields
 
 # Coordinates within half of this share a cell of one of four shifted grids: a cell is about the size of Ohio.
 _REGION_DEGREES = 4.0
@@ -50,12 +50,21 @@ class Locations:
         """Which pairs lie in different regions or countries."""
         return differ(self.region, left, right) | differ(self.country, left, right)
 
+    def elsewhere(self, left: Ints, right: Ints) -> Flags:
+        """Which pairs lie in different towns, regions or countries."""
+        return self.apart(left, right) | differ(self.city, left, right)
+
     def together(self, left: Ints, right: Ints) -> Flags:
         """Which pairs have more than a name to show that they are one site."""
         found = (self.street[left] != 0) & (self.street[right] != 0)
         for field in (self.city, self.postcode, self.phone, self.email):
-            found |= (field[left] != 0) & (field[left] == field[right])
+            found |= agree(field, left, right)
         return found | (np.abs(self.points[left] - self.points[right]) < _TOWN_DEGREES).all(axis=1)
+
+
+def agree(field: Hashes, left: Ints, right: Ints) -> Flags:
+    """Which pairs both have this field, with the same value."""
+    return (field[left] != 0) & (field[left] == field[right])
 
 
 def differ(field: Hashes, left: Ints, right: Ints) -> Flags:

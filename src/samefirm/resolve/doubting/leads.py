@@ -6,9 +6,9 @@ import numpy as np
 
 from samefirm.kernels import Ints
 from samefirm.resolve.arrays import Keys, where
-from samefirm.resolve.clusters import Clusters
+from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.evidence import Evidence
-from samefirm.resolve.locations import differ
+from samefirm.resolve.evidence.locations import differ
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.outcome import Scored
 
@@ -27,13 +27,13 @@ def leads(evidence: Evidence, clusters: Clusters, matcher: Matcher) -> Iterator[
         groups = clusters.groups(keys.paired_with(places.door), places.located)
         if len(groups.row):
             left, right = (groups.row[side] for side in groups.neighbours(_REACH))
-            one_town = ~differ(places.city, left, right) & ~places.apart(left, right)
+            one_town = ~places.elsewhere(left, right)
             yield _scored(left[one_town], right[one_town]), reason
 
     left, right, score, _ = matcher.pairs
     pairs = where((score < _CHANCE) & (clusters.company[left] != clusters.company[right]))
     left, right = left[pairs], right[pairs]
-    elsewhere = places.apart(left, right) | differ(places.city, left, right) | differ(places.door, left, right)
+    elsewhere = places.elsewhere(left, right) | differ(places.door, left, right)
     pairs = where(
         names.distinctive[left] & names.distinctive[right] & ~differ(names.numerals, left, right) & ~elsewhere
     )

@@ -13,8 +13,8 @@ from samefirm.errors import SamefirmError
 from samefirm.kernels import Hashes, Ints
 from samefirm.normalize import web
 from samefirm.resolve.arrays import Keys, hashed
-from samefirm.resolve.identifiers import Domains
-from samefirm.resolve.names import Names, normalised, squashed
+from samefirm.resolve.evidence.identifiers import Domains
+from samefirm.resolve.evidence.names import Names, normalised, squashed
 from samefirm.tables.text import one_chunk
 
 Rule = tuple[Rows, ...]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from samefirm.pipeline.report import Bars, Figures, Histogram, Notes, Section, Table, stage_times, write_report
-from samefirm.resolve.queue import Cost
+from samefirm.resolve.doubting.queue import Cost
 
 _NOTES_SHOWN = 20
 _COST_HEADER = ("score limit", "pairs", "hours", "duplicates expected")

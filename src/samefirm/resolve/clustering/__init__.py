@@ -1,0 +1,1 @@
+"""Joining clusters along pairs of rows, and what may keep two clusters apart."""

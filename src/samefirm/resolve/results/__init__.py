@@ -1,0 +1,1 @@
+"""What a user gets: ids, tables, and the summary."""
