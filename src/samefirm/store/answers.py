@@ -7,10 +7,10 @@ from itertools import groupby
 import pyarrow as pa
 
 from samefirm.store.database import AMONG, Database, column, many
-from samefirm.store.judging import answer, bans_against
-from samefirm.store.log import Command, Entry, entries
+from samefirm.store.ids import company_of
+from samefirm.store.judging import answer, bans_against, enforce
+from samefirm.store.log import Command, Entry, ends_of, entries
 from samefirm.store.queue import pairs_left
-from samefirm.store.replay import company_of, ends_of, regroup
 from samefirm.store.sightings import latest, role_rows
 from samefirm.store.wording import counted
 from samefirm.tables.decisions import Answer, Judgement, find_judgements
@@ -52,17 +52,14 @@ def apply(db: Database, who: str | None, answers: Sequence[Answer]) -> Decided:
     # `different` goes first and is never lifted by its own file, since a wrong merge costs more than a missed one.
     for judgement in sorted(judged, key=lambda judgement: judgement.same):
         entry = answer(db, *judgement)
-        bans = bans_against(db, entry)
-        banned = {frozenset(ban.ends) for ban in bans}
+        banned = {frozenset(ban.ends) for ban in bans_against(db, entry)}
         if len(set(company_of(db, entry.ends).values())) == 1 if judgement.same else frozenset(entry.ends) in banned:
             known += 1
         elif judgement.same and banned & apart:
             unfit.append(f"{judged[judgement].place}: same contradicts an answer of different on these two companies.")
         else:
             command = command or Command(db, who, Entry("decisions", reason=files))
-            command.add([entry])
-            command.cancel(bans if judgement.same else ())
-            regroup(db, entry.ends)
+            enforce(command, *command.add([entry]))
             done[judgement.same] += 1
     return Decided(command.id if command else None, done[True], done[False], known, unfit, pairs_left(db))
 

@@ -13,6 +13,7 @@ from samefirm.store import ids
 from samefirm.store.contacts import CONTACT_COLUMNS, Contact, merge_contacts
 from samefirm.store.database import AMONG, Database, column, many, table
 from samefirm.store.history import Log, read_log
+from samefirm.store.queue import held_among
 from samefirm.store.sightings import FIELDS, Sighting, read_sightings
 from samefirm.store.wording import aligned, counted, printable
 from samefirm.tables.text import lengths, one_chunk, trimmed
@@ -109,7 +110,7 @@ def show(db: Database, company: int) -> Company:
         said.setdefault(claim["field"], {}).setdefault(claim["value"], {})[claim["source"]] = None
     return Company(
         id=line["company_id"],
-        status="review" if column(db, "SELECT 1 FROM queue WHERE held = ?", company) else "resolved",
+        status="review" if held_among(db, [company]) else "resolved",
         fields=fields,
         claims={
             role: [Claim(value, list(sources), value == fields.get(role)) for value, sources in values.items()]

@@ -1,6 +1,7 @@
 """Company and site ids as people see them, and the company that a user means by one."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from samefirm.errors import SamefirmError
-from samefirm.store.database import Database, column
+from samefirm.store.database import AMONG, Database, column, many
 
 COMPANY, SITE = "C", "S"
 
@@ -24,6 +25,10 @@ def site_id(number: int) -> str:
 def spelt(prefix: str, numbers: ArrayLike) -> pa.StringArray:
     """Many ids at once."""
     return pc.binary_join_element_wise(prefix, pa.array(np.asarray(numbers, np.int64)).cast(pa.string()), "")
+
+
+def company_of(db: Database, sightings: Iterable[int]) -> dict[int, int]:
+    return dict(db.execute(f"SELECT sighting, company FROM members WHERE sighting {AMONG}", (many(sightings),)))
 
 
 def find_company(db: Database, wanted: str) -> int:

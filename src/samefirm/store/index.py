@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.blocking import lasting_keys
-from samefirm.config import Config
+from samefirm.config import Config, Rules
 from samefirm.kernels import code_version
 from samefirm.model import Model
 from samefirm.normalize import Field, Records, normalize
@@ -28,6 +28,8 @@ Longs = NDArray[np.int64]
 MAX_BLOCK = 40
 # The contents fetched for each new row, by the weight of the keys that they share with it.
 NEAREST = 12
+# A content that shares less than this part of what the row's nearest shares is all but never its match.
+LEAST_SHARE = 0.25
 _ROWS_AT_ONCE = 20_000
 _VETOED_BY = (Field.DOMAIN, Field.REGISTRATION, Field.REGION, Field.COUNTRY)
 
@@ -69,7 +71,9 @@ class Engine:
 
     @cached_property
     def rules(self) -> str:
-        return json.dumps(asdict(self.config.rules), sort_keys=True)
+        """The rules that the user wrote. The others follow each release's defaults."""
+        given, defaults = asdict(self.config.rules), asdict(Rules())
+        return json.dumps({name: value for name, value in given.items() if value != defaults[name]}, sort_keys=True)
 
     @cached_property
     def version(self) -> str:
@@ -159,4 +163,5 @@ def _nearest(db: Database, keys: Keys) -> Longs:
     weight = np.bincount(pair, np.repeat(1 / np.log2(2 + counts), counts))
     row, code = np.divmod(pairs, len(contents))
     best_first = np.lexsort((-weight, row))
-    return contents[code[best_first][np.arange(len(row)) - row.searchsorted(row) < NEAREST]]
+    code, weight, best = code[best_first], weight[best_first], row.searchsorted(row)
+    return contents[code[(np.arange(len(row)) - best < NEAREST) & (weight >= LEAST_SHARE * weight[best])]]

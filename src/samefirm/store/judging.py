@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from samefirm.errors import SamefirmError
 from samefirm.resolve import Rule
 from samefirm.store.database import AMONG, Database, column, many
-from samefirm.store.ids import company_id, find_company
+from samefirm.store.ids import company_id, company_of, find_company
 from samefirm.store.index import Engine
-from samefirm.store.log import AUTOMATIC, Command, Entry, entries
-from samefirm.store.replay import company_of, ends_of, regroup
+from samefirm.store.log import AUTOMATIC, Command, Entry, ends_of, entries
+from samefirm.store.queue import held_among
+from samefirm.store.replay import advance, regroup
 from samefirm.store.runs import withdraw
 from samefirm.store.wording import counted
 
@@ -44,7 +45,7 @@ def decide(db: Database, who: str | None, key: int, same: bool) -> Change:
 def answer(db: Database, one: int, other: int, same: bool) -> Entry:
     """A person's answer on two sightings. If they merge, a listed company outlives a quarantined or a later one."""
     company = company_of(db, (one, other))
-    held = column(db, f"SELECT held FROM queue WHERE held {AMONG}", many(company.values()))
+    held = held_among(db, company.values())
     right, left = sorted((one, other), key=lambda sighting: (company[sighting] in held, company[sighting]))
     ends = many((one, other))
     doubts = entries(db, f"action = 'doubt' AND left_sighting {AMONG} AND right_sighting {AMONG}", ends, ends)
@@ -60,12 +61,21 @@ def bans_against(db: Database, judgement: Entry) -> list[Entry]:
     return entries(db, where, ours, theirs) + entries(db, where, theirs, ours)
 
 
+def enforce(command: Command, judgement: Entry) -> None:
+    """Apply a judgement that was just logged. `same` lifts the bans against it, and `different` may split a company."""
+    db = command.db
+    overruled = bans_against(db, judgement) if judgement.action == "same" else []
+    command.cancel(overruled)
+    if overruled or len(set(company_of(db, judgement.ends).values())) == 1:
+        regroup(db, judgement.ends)
+    else:
+        advance(db, [judgement])
+
+
 def _judge(db: Database, who: str | None, judgement: Entry) -> Change:
     left, right = (company_id(company_of(db, [end])[end]) for end in judgement.ends)
-    overruled = bans_against(db, judgement) if judgement.action == "same" else []
     command = Command(db, who, judgement)
-    command.cancel(overruled)
-    regroup(db, judgement.ends)
+    enforce(command, command.entry)
     summary = f"Merged {left} into {right}." if judgement.action == "same" else f"{left} and {right} stay apart."
     return Change(command.id, summary)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from samefirm.store.database import AMONG, Database, many
+from samefirm.store.database import AMONG, Database, column, many
 
 # `same` is a person's merge. `inherit` ties a sighting, for as long as its run is undone, to the company that it left.
 JOINS = ("merge", "same", "inherit")
@@ -37,8 +37,7 @@ class Entry(NamedTuple):
         return self.left, self.right
 
 
-_COLUMNS = "action, left_sighting, right_sighting, same_site, held, rule, score, reason, target"
-_WRITTEN = Entry._fields.index("id")
+_COLUMNS = "action, left_sighting, right_sighting, same_site, held, rule, score, reason, target, id, cause"
 
 
 class Command:
@@ -48,25 +47,27 @@ class Command:
         self.db = db
         self.who = who or _user()
         self.time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        self._append([entry], cause=None)
-        self.id: int = db.execute("SELECT max(id) FROM log").fetchone()[0]
+        (self.entry,) = self._append([entry], cause=None)
+        self.id = self.entry.id
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        self._append(entries, self.id)
+    def add(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Gives the entries as they stand in the log."""
+        return self._append(entries, self.id)
 
     def cancel(self, entries: Iterable[Entry]) -> None:
         self.add(Entry("undo", target=entry.id) for entry in entries)
 
-    def _append(self, entries: Iterable[Entry], cause: int | None) -> None:
-        self.db.executemany(
-            f"INSERT INTO log (cause, time, who, {_COLUMNS}) VALUES (?, ?, ?{', ?' * _WRITTEN})",
-            ((cause, self.time, self.who, *entry[:_WRITTEN]) for entry in entries),
-        )
+    def _append(self, entries: Iterable[Entry], cause: int | None) -> list[Entry]:
+        (first,) = column(self.db, "SELECT coalesce(max(id), 0) + 1 FROM log")
+        added = [entry._replace(id=id, cause=cause) for id, entry in enumerate(entries, first)]
+        query = f"INSERT INTO log (time, who, {_COLUMNS}) VALUES (?, ?{', ?' * len(Entry._fields)})"
+        self.db.executemany(query, ((self.time, self.who, *entry) for entry in added))
+        return added
 
 
 def entries(db: Database, where: str, *parameters: Any, undone_too: bool = False) -> list[Entry]:
     """The entries that fit an SQL condition, oldest first."""
-    query = f"SELECT {_COLUMNS}, id, cause FROM {'log' if undone_too else 'live_log'} WHERE {where} ORDER BY +id"
+    query = f"SELECT {_COLUMNS} FROM {'log' if undone_too else 'live_log'} WHERE {where} ORDER BY +id"
     return list(map(Entry._make, db.execute(query, parameters)))
 
 
@@ -74,6 +75,11 @@ def touching(db: Database, sightings: Iterable[int]) -> list[Entry]:
     """The entries in force that name any of these sightings."""
     wanted = many(sightings)
     return entries(db, f"left_sighting {AMONG} OR right_sighting {AMONG}", wanted, wanted)
+
+
+def ends_of(some: Iterable[Entry]) -> set[int]:
+    """The sightings that these entries name."""
+    return {end for entry in some if entry.left is not None for end in entry.ends}
 
 
 def _user() -> str:

@@ -10,10 +10,11 @@ from samefirm.config.schema import suggest
 from samefirm.errors import SamefirmError
 from samefirm.resolve import Rule
 from samefirm.store.database import Database, column
-from samefirm.store.ids import company_id, site_id
+from samefirm.store.ids import company_id, company_of, site_id
 from samefirm.store.index import Engine
+from samefirm.store.log import ends_of
 from samefirm.store.placing import propose
-from samefirm.store.replay import company_of, ends_of
+from samefirm.store.queue import held_among
 from samefirm.store.sightings import FIELDS
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
 from samefirm.tables.text import as_text
@@ -75,5 +76,5 @@ def lookup(db: Database, engine: Engine, row: pa.Table) -> Match:
     home = company[other[best]]
     at_site = [other[entry] for entry in merges if entry.same_site and company[other[entry]] == home]
     sites = column(db, "SELECT site FROM members WHERE sighting = ?", at_site[0]) if at_site else []
-    status = "review" if column(db, "SELECT 1 FROM queue WHERE held = ?", home) else "resolved"
+    status = "review" if held_among(db, [home]) else "resolved"
     return Match(status, company_id(home), site_id(sites[0]) if sites else None, best.rule, best.score, candidates)

@@ -10,9 +10,11 @@ from samefirm.normalize import Records
 from samefirm.resolve import Judgement, Known, Merges, Resolution, Rule, one_site_if_same, resolve
 from samefirm.store import index
 from samefirm.store.database import AMONG, Database, column, many, numbers
+from samefirm.store.ids import company_of
 from samefirm.store.index import Engine, Keyed
 from samefirm.store.log import Command, Entry
-from samefirm.store.replay import Groups, company_of, ends_of, regroup
+from samefirm.store.queue import held_among
+from samefirm.store.replay import Groups, advance
 from samefirm.store.sightings import latest, role_rows
 
 _LABELS = [rule.label for rule in Rule]
@@ -24,10 +26,10 @@ def place(command: Command, engine: Engine, sightings: Sequence[int]) -> None:
         return
     keyed = engine.keyed(role_rows(command.db, sightings))
     found = propose(command.db, engine, sightings, keyed)
-    command.add(entry for entry in found if entry.action == "merge")
-    command.add(_with_sites(command.db, engine, [entry for entry in found if entry.action == "doubt"]))
+    merges = [entry for entry in found if entry.action == "merge"]
+    doubts = _with_sites(command.db, engine, [entry for entry in found if entry.action == "doubt"])
+    advance(command.db, command.add(merges + doubts))
     index.add(command.db, sightings, keyed)
-    regroup(command.db, ends_of(found))
 
 
 def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> list[Entry]:
@@ -51,8 +53,7 @@ def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> l
         config=engine.config,
     )
     standing = set(company.values()).difference(new)
-    held = set(column(db, f"SELECT held FROM queue WHERE held {AMONG}", many(standing)))
-    return _as_entries(resolution, sightings, company, standing, held)
+    return _as_entries(resolution, sightings, company, standing, held_among(db, standing))
 
 
 def _with_sites(db: Database, engine: Engine, doubts: list[Entry]) -> list[Entry]:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from samefirm.store.database import AMONG, Database, many
+from samefirm.store.ids import company_of
 from samefirm.store.index import Engine
-from samefirm.store.log import AUTOMATIC, Command, Entry, touching
+from samefirm.store.log import AUTOMATIC, Command, Entry, ends_of, touching
 from samefirm.store.placing import place
 from samefirm.store.queue import pairs_left
-from samefirm.store.replay import Groups, company_of, ends_of, regroup
+from samefirm.store.replay import Groups, regroup
 from samefirm.store.sightings import Delivery
 from samefirm.store.wording import counted
 

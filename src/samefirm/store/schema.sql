@@ -62,7 +62,7 @@ CREATE TABLE members (
     rank INTEGER NOT NULL,  -- a company's field comes from its lowest rank that has one
     entry INTEGER  -- the merge that brought the sighting in
 );
-CREATE INDEX members_company ON members (company);
+CREATE INDEX members_company ON members (company, rank);
 
 -- The open doubts, one for each pair of companies.
 CREATE TABLE queue (
