@@ -5,7 +5,7 @@ import pytest
 
 @pytest.mark.parametrize(
     "noted",
-    ["Torvexa GmbH, Bremen", "TORVEXA B. V., DELFT, NL", "Torvexa, Inc. - Dental Division", "Torvexa Ltd (old)"],,
+    ["Torvexa GmbH, Bremen", "TORVEXA B. V., DELFT, NL", "Torvexa, Inc. - Dental Division", "Torvexa Ltd (old)"],
 )
 def test_a_note_after_the_legal_form_is_no_part_of_the_name(ladder, noted):
     assert ladder(["Torvexa", noted]).companies == [[0, 1]]
@@ -13,7 +13,7 @@ def test_a_note_after_the_legal_form_is_no_part_of_the_name(ladder, noted):
 
 @pytest.mark.parametrize(
     "longer",
-    ["Torvexa, Brindle & Co", "SARL Torvexa, Brindle et Fils", "Torvexa LP - Series II", "Torvexa Co-op Farms"],,
+    ["Torvexa, Brindle & Co", "SARL Torvexa, Brindle et Fils", "Torvexa LP - Series II", "Torvexa Co-op Farms"],
 )
 def test_other_words_after_a_comma_or_dash_are(ladder, longer):
     assert ladder(["Torvexa", longer]).companies == [[0], [1]]
