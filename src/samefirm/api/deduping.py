@@ -23,7 +23,7 @@ from samefirm.resolve.results.ids import cluster_ids, row_hashes
 from samefirm.resolve.results.summary import DedupeResult, write_dedupe_report
 from samefirm.tables import Input, OutputFolder, Source, open_sources, stack_roles, write_table
 from samefirm.tables.decisions import find_judgements, full_rows, read_decisions, review_table
-from samefirm.tables.inputs import path_of
+from samefirm.tables.inputs import several
 from samefirm.tables.roles import find_columns
 
 _RESULTS = ("crosswalk.csv", "companies.csv", "sites.csv", "review.csv", "report.html")
@@ -48,7 +48,7 @@ def dedupe(
     if review_hours is not None and not (isfinite(review_hours) and review_hours >= 0):
         raise SamefirmError(f"--review-hours must be a number of hours from 0 up, not {review_hours}.")
     sources = _open(inputs, config, priority)
-    answered = [] if decisions is None else list(decisions) if isinstance(decisions, list | tuple) else [decisions]
+    answered = several(decisions)
     answers = read_decisions(answered, config)
     with Progress() as progress, announce_compiling(progress.note), OutputFolder(out, [*sources, *answered]) as folder:
         with progress.stage("read"):
@@ -60,8 +60,8 @@ def dedupe(
             found = find_judgements(answers, zip(sources, parts, strict=True))
             rows = stack_roles(parts)
             del tables, parts
-        notes += [*found.unfit, *_unused_answers(folder.path, answered), *_unknown_sources(sources, config.rules)]
         folder.retire(_RESULTS)
+        notes += [*found.unfit, *folder.unused_answers(), *_unknown_sources(sources, config.rules)]
         with progress.stage("normalise"):
             records = _normalised(rows, model, config)
         with progress.stage("resolve"):
@@ -128,16 +128,6 @@ def _amounts(
             notes.append(f"{source.name}: cells of {priority} that are no amount count as 0: {len(odd):,} ({example}).")
         parts.append(np.nan_to_num(amounts))
     return np.concatenate(parts), notes
-
-
-def _unused_answers(folder: Path, given: Sequence[Input]) -> list[str]:
-    used = {path.resolve() for input in given if (path := path_of(input))}
-    kept = [*sorted(folder.glob("review-answered-*.csv")), *folder.glob("decisions.csv")]
-    return [
-        f"The answers in {path} were not used. To use them, add --decisions {path}."
-        for path in kept
-        if path.resolve() not in used
-    ]
 
 
 def _unknown_sources(sources: Sequence[Source], rules: Rules) -> list[str]:

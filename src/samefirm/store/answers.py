@@ -88,7 +88,7 @@ def _find(db: Database, answers: Sequence[Answer]) -> tuple[dict[Judgement, Answ
         for source, run in groupby(rows["source"].to_pylist()):
             parts.append((_Origin(source, ["id"] * (source in with_ids)), rows.slice(start, size := len(list(run)))))
             start += size
-        found = find_judgements(own, parts)  # type: ignore[arg-type]
+        found = find_judgements(own, parts)
         for (left, right, same), one in zip(found.judgements, found.answers, strict=True):
             judged[Judgement(sightings[left], sightings[right], same)] = one
         unfit += found.unfit

@@ -1,8 +1,8 @@
 """Reads people's answers, and finds the rows that they are about."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
 from samefirm.tables.headers import header_key
-from samefirm.tables.inputs import Input, open_table, read_all
+from samefirm.tables.inputs import Input, open_table, read_all, several
 from samefirm.tables.questions import full_rows, halves, halves_of, pair_ids, review_table
 from samefirm.tables.readers import Reader
-from samefirm.tables.sources import Source
 from samefirm.tables.text import lengths, trimmed
 
 __all__ = ["Answer", "Found", "Judgement", "find_judgements", "full_rows", "pair_ids", "read_decisions", "review_table"]
@@ -65,6 +64,16 @@ class Found(NamedTuple):
     unfit: list[str]  # a sentence on each answer that fits no rows
 
 
+class Origin(Protocol):
+    """The source that some rows come from."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def roles(self) -> Container[str]: ...
+
+
 class _Row(NamedTuple):
     source: str
     id: str
@@ -74,8 +83,7 @@ class _Row(NamedTuple):
 
 def read_decisions(inputs: Input | Sequence[Input] | None, config: Config | None = None) -> list[Answer]:
     """The answered lines of one or several files, in order."""
-    several = [] if inputs is None else inputs if isinstance(inputs, list | tuple) else [inputs]
-    return [answer for input in several for answer in _read(input, config)]
+    return [answer for input in several(inputs) for answer in _read(input, config)]
 
 
 def _read(input: Input, config: Config | None) -> Iterable[Answer]:
@@ -109,7 +117,7 @@ def _read(input: Input, config: Config | None) -> Iterable[Answer]:
         yield answer
 
 
-def find_judgements(answers: Sequence[Answer], parts: Iterable[tuple[Source, pa.Table]]) -> Found:
+def find_judgements(answers: Sequence[Answer], parts: Iterable[tuple[Origin, pa.Table]]) -> Found:
     """Find each answer's rows among role tables, which may be streamed. Rows are numbered through all `parts`.
 
     Of two answers on one pair, that of the later file holds.
@@ -137,7 +145,7 @@ def find_judgements(answers: Sequence[Answer], parts: Iterable[tuple[Source, pa.
 class _Index:
     """Just the rows that some answer may mean, by content and by id."""
 
-    def __init__(self, answers: Sequence[Answer], parts: Iterable[tuple[Source, pa.Table]]) -> None:
+    def __init__(self, answers: Sequence[Answer], parts: Iterable[tuple[Origin, pa.Table]]) -> None:
         self.by_half: dict[int, dict[Named, _Row]] = defaultdict(dict)
         self.by_id: dict[str, list[_Row]] = defaultdict(list)
         wanted_halves = pa.array({half for answer in answers for half in halves_of(answer.pair)}, pa.uint64())

@@ -1,6 +1,7 @@
 """The output folder: one run at a time, results that appear together, and no harm to files that are not ours."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -59,7 +60,28 @@ class OutputFolder:
                 self._must_keep(self.path / name, written.get(name))
 
     def retire(self, names: Iterable[str]) -> None:
-        """Remove our earlier results of these names. If any of them is not ours to remove, nothing is touched."""
+        """Remove our earlier results of these names. If any of them is not ours to remove, nothing is touched.
+
+        A review queue that this run reads stays until the new results appear, so that the run can be repeated.
+        """
+        names = list(names)
+        self.check(read := [name for name in names if self._is_input(self.path / name)])
+        self._make_room(name for name in names if name not in read)
+
+    def adopt(self, names: Iterable[str]) -> None:
+        """Count these files as ours, because their content shows it. A copied folder may have lost its ledger."""
+        self._record(self.path / name for name in names)
+
+    def unused_answers(self) -> list[str]:
+        """A note on each file of answers in the folder that this run does not read."""
+        kept = [*sorted(self.path.glob("review-answered-*.csv")), *self.path.glob("decisions.csv")]
+        return [
+            f"The answers in {path} were not used. To use them, add --decisions {shlex.quote(str(path))}."
+            for path in kept
+            if not self._is_input(path)
+        ]
+
+    def _make_room(self, names: Iterable[str]) -> None:
         written = self._written()
         present = [path for name in dict.fromkeys(names) if (path := self.path / name).exists()]
         answered = [path for path in present if self._must_keep(path, written.get(path.name))]
@@ -80,14 +102,20 @@ class OutputFolder:
                 self._staging.mkdir()
                 yield self._staging.joinpath
                 staged = sorted(self._staging.iterdir())
-                self.retire(path.name for path in staged)
-                files = self._written() | {path.name: file_digest(path) for path in staged if path.is_file()}
-                with atomic(self._ledger) as temporary:
-                    temporary.write_text(json.dumps({"version": _LEDGER_VERSION, "files": files}, indent=1))
+                self._make_room(path.name for path in staged)
+                self._record(staged)
                 for path in staged:
                     path.replace(self.path / path.name)
         finally:
             remove(self._staging)
+
+    def _record(self, paths: Iterable[Path]) -> None:
+        files = self._written() | {path.name: file_digest(path) for path in paths if path.is_file()}
+        with atomic(self._ledger) as temporary:
+            temporary.write_text(json.dumps({"version": _LEDGER_VERSION, "files": files}, indent=1))
+
+    def _is_input(self, path: Path) -> bool:
+        return path.exists() and any(input.exists() and input.samefile(path) for input in self._inputs)
 
     def _written(self) -> dict[str, str]:
         try:
@@ -105,7 +133,7 @@ class OutputFolder:
         is_queue = path.stem == "review"
         if is_queue and not ours and _holds_answers(path):
             return True
-        if not (is_queue and ours) and any(input.exists() and input.samefile(path) for input in self._inputs):
+        if not (is_queue and ours) and self._is_input(path):
             fault = "is an input of this run"
         elif ours:
             return False

@@ -1,6 +1,6 @@
 """Opens an input with the reader and the settings that suit it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,6 +22,11 @@ _COMPRESSED = (".gz", ".bz2", ".zst")
 _OTHER_FORMATS = (".json", ".jsonl", ".ndjson", ".xml", ".zip", ".7z", ".xz", ".pdf", ".docx", ".numbers", ".sqlite")
 # The headers of labels and decisions, which mark the header row as the usual ones do in a list of businesses.
 _OWN_HEADERS = ("reference_id", "record_id", "left_id", "right_id", "source1_entity_id", "label", "pair", "decision")
+
+
+def several(inputs: Input | Sequence[Input] | None) -> list[Input]:
+    """An argument that takes none, one or a list of inputs, as a list."""
+    return [] if inputs is None else list(inputs) if isinstance(inputs, list | tuple) else [inputs]
 
 
 def path_of(input: Input) -> Path | None:
