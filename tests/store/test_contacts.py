@@ -73,3 +73,17 @@ def test_contacts_follow_a_merge_and_its_undo(shop):
     assert contacts(shop, "email", "other_emails") == [("oh@gmail.com", "omar@yahoo.com")]
     shop.store.undo(merged.entry)
     assert contacts(shop, "company_id", "email") == before
+
+
+def test_every_email_column_and_every_email_in_a_cell_is_kept(shop):
+    shop.ingest(
+        "a", "company|email|contact|contact email\nOkapi|info@okapi.com|Omar Haddad|oh@okapi.com/o@okapi.com"
+    )
+    shop.ingest(
+        "b", "company|contact|email|Email 2|Other Email\nOkapi|Inés Ruiz|ir@okapi.com|cfo@okapi.com|i@gmx.de"
+    )
+    assert contacts(shop, "name", "email", "other_emails") == [
+        ("Omar Haddad", "oh@okapi.com", "o@okapi.com"),
+        ("Inés Ruiz", "ir@okapi.com", "cfo@okapi.com; i@gmx.de"),
+        ("", "info@okapi.com", ""),
+    ]

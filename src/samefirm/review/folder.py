@@ -45,10 +45,7 @@ class FolderQueue:
         self._in_spreadsheet = [line for line in lines if line["decision"].strip()]
         self._find_open(self._saved())
         files = [folder / QUEUE] * bool(self._in_spreadsheet) + [self._decisions]
-        options = " ".join(f"--decisions {shlex.quote(str(file))}" for file in files)
-        self.advice = (
-            f"To apply the answers, run `samefirm {'link' if self._is_link else 'dedupe'}` again with {options}"
-        )
+        self.advice = f"To apply the answers, {_how_to_apply(folder, self._is_link, files)}"
 
     def __len__(self) -> int:
         return len(self._open)
@@ -92,6 +89,13 @@ class FolderQueue:
         self._open = [
             pair for pair, row in self._rows.items() if keys[row] not in answers and keys[row][-2:] not in placed
         ]
+
+
+def _how_to_apply(folder: Path, is_link: bool, files: list[Path]) -> str:
+    quoted = [shlex.quote(str(file)) for file in files]
+    if (folder / "provenance.csv").exists():  # a store's export
+        return f"run: samefirm store decide STORE {' '.join(quoted)}"
+    return f"run samefirm {'link' if is_link else 'dedupe'} again with --decisions {' --decisions '.join(quoted)}"
 
 
 def _read(path: Path, config: Config) -> pa.Table:

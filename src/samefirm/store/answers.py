@@ -6,13 +6,13 @@ from itertools import groupby
 
 import pyarrow as pa
 
+from samefirm.pipeline.report.text import counted
 from samefirm.store.database import AMONG, Database, column, many
 from samefirm.store.ids import company_of
 from samefirm.store.judging import answer, bans_against, enforce
 from samefirm.store.log import Command, Entry, ends_of, entries
 from samefirm.store.queue import pairs_left
 from samefirm.store.sightings import latest, role_rows
-from samefirm.store.wording import counted
 from samefirm.tables.decisions import Answer, Judgement, find_judgements
 from samefirm.tables.questions import halves, halves_of
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from samefirm.pipeline.report.text import aligned, counted, printable
 from samefirm.resolve import companies_table, sites_table
 from samefirm.store import ids
 from samefirm.store.contacts import CONTACT_COLUMNS, Contact, merge_contacts
@@ -15,7 +16,6 @@ from samefirm.store.database import AMONG, Database, column, many, table
 from samefirm.store.history import Log, read_log
 from samefirm.store.queue import held_among
 from samefirm.store.sightings import FIELDS, Sighting, read_sightings
-from samefirm.store.wording import aligned, counted, printable
 from samefirm.tables.text import lengths, one_chunk, trimmed
 
 _ROWS_AT_ONCE = 100_000

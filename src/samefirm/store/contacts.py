@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,9 +22,11 @@ from samefirm.tables.text import one_chunk
 # Each contact role, and the column of `sightings` that holds it.
 _COLUMN_OF = {
     **dict.fromkeys(("person", "first_name", "last_name"), "person"),
-    **{"title": "title", "email": "contact_email", "phone": "contact_phone", "verification": "verification"},
+    **dict.fromkeys(("email", "other_email"), "contact_email"),
+    **{"title": "title", "phone": "contact_phone", "verification": "verification"},
 }
-CONTACT_COLUMNS = tuple(dict.fromkeys(_COLUMN_OF.values()))
+CONTACT_COLUMNS = ("person", "title", "contact_email", "contact_phone", "verification")
+_EMAIL = re.compile(r'[^\s,;:|/<>()"]+@[^\s,;|/<>()"]+')
 
 
 @dataclass
@@ -45,8 +48,8 @@ def with_contact_roles(source: Source, chosen: Mapping[str, str], name_was_chose
     free = {header_key(header): header for header in reversed(source.headers) if header not in taken}
     found: Roles = {}
     for role, spellings in _lines():
-        if role != "status" and not found.get(role):
-            found[role] = [free[key] for key in spellings if key in free][:1]
+        found[role] = found.get(role, []) + [free[key] for key in spellings if key in free]
+    found = {role: found[role] if role == "other_email" else found[role][:1] for role in _COLUMN_OF}
     for role, header in chosen.items():
         if role not in _COLUMN_OF:
             raise SamefirmError(f"There is no contact role {role}. {suggest(role, list(_COLUMN_OF))}")
@@ -62,7 +65,9 @@ def with_contact_roles(source: Source, chosen: Mapping[str, str], name_was_chose
             found["person"] = source.roles["name"]
     if found["person"] == source.roles.get("name") and not name_was_chosen:
         source = replace(source, roles={role: headers for role, headers in source.roles.items() if role != "name"})
-    del found["first_name"], found["last_name"]
+    if found["other_email"]:
+        found["email"] = [*(found["email"] or source.roles.get("email", ())), *found["other_email"]]
+    del found["first_name"], found["last_name"], found["other_email"]
     return source, {_COLUMN_OF[role]: headers for role, headers in found.items() if headers}
 
 
@@ -71,14 +76,28 @@ def merge_contacts(sightings: pa.Table) -> Iterator[Contact]:
     emails = pc.if_else(pc.equal(sightings["contact_email"], ""), sightings["email"], sightings["contact_email"])
     numbers = pc.if_else(pc.equal(sightings["contact_phone"], ""), sightings["phone"], sightings["contact_phone"])
     digits = phones.phones(one_chunk(numbers), places.countries(one_chunk(sightings["country"])))
-    columns = [*sightings.select(["company", "person", "title", "verification", "source"]), emails, numbers, digits]
-    rows = zip(*(column.to_pylist() for column in columns), strict=True)
-    for company, own in groupby(rows, key=lambda row: row[0]):
-        book = _Book(company)
+    columns = [*sightings.select(["company", "source", "person", "title", "verification", "email"])]
+    rows = map(_Row._make, zip(*(column.to_pylist() for column in [*columns, emails, numbers, digits]), strict=True))
+    for company, of_company in groupby(rows, key=lambda row: row.company):
+        book, own = _Book(company), list(of_company)
+        # A company's mailbox that stands beside a person's is a contact too.
+        own += [_Row(company, row.source, email=row.company_email) for row in own if row.company_email != row.email]
         # Named rows go first and bare phones last, so that the result does not depend on which source came first.
-        for row in sorted(own, key=lambda row: (not _words(row[1]), "@" not in row[5])):
-            book.add(*row[1:])
+        for row in sorted(own, key=lambda row: (not _words(row.person), "@" not in row.email)):
+            book.add(row)
         yield from book.contacts
+
+
+class _Row(NamedTuple):
+    company: int
+    source: str
+    person: str = ""
+    title: str = ""
+    verification: str = ""
+    company_email: str = ""
+    email: str = ""
+    phone: str = ""
+    digits: str = ""  # the phone, normalised
 
 
 class _Book:
@@ -90,8 +109,9 @@ class _Book:
         self._by_key: dict[object, Contact] = {}
         self._phones_seen: set[tuple[int, str]] = set()
 
-    def add(self, name: str, title: str, verification: str, source: str, email: str, phone: str, digits: str) -> None:
-        emails = re.findall(r"[^\s,;<>:]+@[^\s,;<>]+", email.lower())
+    def add(self, row: _Row) -> None:
+        _, source, name, title, verification, _, email, phone, digits = row
+        emails = _EMAIL.findall(email.lower())
         named = _words(name)
         keys = [(named, _words(title))] if named else emails or digits.split()
         if not keys:

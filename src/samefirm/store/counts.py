@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.errors import SamefirmError
+from samefirm.pipeline.report.text import aligned, counted
 from samefirm.store.database import Database, column, numbers
 from samefirm.store.queue import pairs_left
-from samefirm.store.wording import aligned, counted
 
 
 @dataclass(frozen=True)

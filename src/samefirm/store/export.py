@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from samefirm.pipeline.report.text import aligned
 from samefirm.resolve import Rule, crosswalk_table
 from samefirm.store import ids
 from samefirm.store.companies import Evidence
@@ -14,7 +15,6 @@ from samefirm.store.contacts import merge_contacts
 from samefirm.store.database import Database, table
 from samefirm.store.queue import open_pairs
 from samefirm.store.sightings import Sighting, latest
-from samefirm.store.wording import aligned
 from samefirm.tables import OutputFolder, stack_roles, write_table
 from samefirm.tables.decisions import full_rows, review_table
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from samefirm.pipeline.report.text import aligned
 from samefirm.store.database import Database, column
-from samefirm.store.wording import aligned
 
 
 @dataclass(frozen=True)

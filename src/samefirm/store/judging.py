@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from samefirm.errors import SamefirmError
+from samefirm.pipeline.report.text import counted
 from samefirm.resolve import Rule
 from samefirm.store.database import AMONG, Database, column, many
 from samefirm.store.ids import company_id, company_of, find_company
@@ -12,7 +13,6 @@ from samefirm.store.log import AUTOMATIC, Command, Entry, ends_of, entries
 from samefirm.store.queue import held_among
 from samefirm.store.replay import advance, regroup
 from samefirm.store.runs import withdraw
-from samefirm.store.wording import counted
 
 MANUAL = "manual"  # the rule of `store merge`, as against an answer to a question
 

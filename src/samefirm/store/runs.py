@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from samefirm.pipeline.report.text import counted
 from samefirm.store.database import AMONG, Database, many
 from samefirm.store.ids import company_of
 from samefirm.store.index import Engine
@@ -12,7 +13,6 @@ from samefirm.store.placing import place
 from samefirm.store.queue import pairs_left
 from samefirm.store.replay import Groups, regroup
 from samefirm.store.sightings import Delivery
-from samefirm.store.wording import counted
 
 
 @dataclass(frozen=True)

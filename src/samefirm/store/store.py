@@ -13,8 +13,10 @@ import pyarrow as pa
 from samefirm.config import Config, load_config
 from samefirm.config.rules import Rules
 from samefirm.errors import SamefirmError
+from samefirm.kernels import announce_compiling
 from samefirm.model import Model, load_model
 from samefirm.normalize import Field, normalize
+from samefirm.pipeline.report.text import counted
 from samefirm.progress import Progress
 from samefirm.store import answers, companies, counts, history, index, judging, lookup, queue, runs
 from samefirm.store.contacts import with_contact_roles
@@ -23,7 +25,6 @@ from samefirm.store.export import Exported, Snapshot
 from samefirm.store.ids import find_company
 from samefirm.store.replay import derive_all
 from samefirm.store.sightings import Delivery
-from samefirm.store.wording import counted
 from samefirm.tables import Input, OutputFolder, open_sources
 from samefirm.tables.decisions import read_decisions
 from samefirm.tables.inputs import path_of
@@ -76,7 +77,7 @@ class Store:
         name_was_chosen = any("name" in own.columns for own in (config, *config.files.values()))
         opened, contact_roles = with_contact_roles(opened, contacts or {}, name_was_chosen)
         delivery = Delivery(opened, contact_roles)
-        with Progress() as progress:
+        with Progress() as progress, announce_compiling(progress.note):
             progress.note(replace(opened, roles=delivery.roles).describe())
             with progress.stage("ingest"), self._open(write=True, create=True) as db:
                 return runs.ingest(db, self.who, self._indexed(db, config), delivery)

@@ -13,9 +13,10 @@ from samefirm.config import Config
 from samefirm.errors import SamefirmError
 from samefirm.evaluation import ClusterCurve, cluster_curve, reachable, score_clusters, strays
 from samefirm.evaluation.truth import Mask, Rows
-from samefirm.pipeline.evaluating.presenting import aligned, examples, side_by_side, spread
+from samefirm.pipeline.evaluating.errors import examples, side_by_side, spread
 from samefirm.pipeline.report import Curves, Figures, Section, Table
 from samefirm.pipeline.report.sections import Value
+from samefirm.pipeline.report.text import aligned
 from samefirm.tables import Input, read_table
 from samefirm.tables.folder import WORK_FOLDER
 from samefirm.tables.headers import header_key
@@ -55,7 +56,7 @@ class ClusterEvaluation:
 
     def __str__(self) -> str:
         table, figures = self._table(), self.figures
-        lines = [*aligned([table.header, *table.rows]), "", f"Labels   {self._scope()}"]
+        lines = [aligned(table.header, table.rows), "", f"Labels   {self._scope()}"]
         lines.append(
             f"Errors   entities wrongly fused: {figures['fused_entities']:,}; split: {figures['split_entities']:,}"
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,13 @@ from samefirm.blocking import Pairs
 from samefirm.errors import SamefirmError
 from samefirm.evaluation import ThresholdCurve, Truth, pair_codes, tally, threshold_curve
 from samefirm.evaluation.truth import Mask, Rows
-from samefirm.pipeline.evaluating.presenting import aligned, examples, side_by_side, spread
-from samefirm.pipeline.report import Bars, Figures, Section, Table, threshold_curves
+from samefirm.pipeline.evaluating.errors import examples, side_by_side, spread
+from samefirm.pipeline.report import Bars, Figures, Funnel, Histogram, Section, Table, threshold_curves
 from samefirm.pipeline.report.sections import Value
+from samefirm.pipeline.report.text import aligned
 from samefirm.pipeline.runs import Run
+from samefirm.pipeline.steps import calibrated, contest
+from samefirm.model import Model
 
 HEADINGS = {
     "references": "references",
@@ -31,6 +34,23 @@ LEGEND = (
 )
 CAUSES = ("lost in blocking", "lost in pruning", "went to another reference", "left for review", "scored too low")
 MOST_COUNTRIES, MOST_FEATURES = 20, 15
+
+
+class Outcome(NamedTuple):
+    """The pairs that each stage passed on, or None for a stage that was not reached."""
+
+    blocked: Pairs
+    pruned: Pairs | None
+    scored: Pairs | None
+    links: Pairs | None
+    among: Mask | None = None  # the references to judge, if not all
+
+    @staticmethod
+    def in_training(blocked: Pairs, pruned: Pairs, model: Model, among: Mask | None = None) -> "Outcome":
+        """What `link` would make of the pruned pairs, whose scores are the matcher's log odds."""
+        log_odds, wins, _ = contest(*pruned)
+        scored = pruned._replace(score=calibrated(log_odds, model))
+        return Outcome(blocked, scored, scored, scored.take(wins & (scored.score >= model.threshold)), among)
 
 
 @dataclass
@@ -67,7 +87,7 @@ class LinkEvaluation:
 
     def __str__(self) -> str:
         table = self._table()
-        lines = [*aligned([table.header, *table.rows]), "", f"Labels   {self._scope()}"]
+        lines = [aligned(table.header, table.rows), "", f"Labels   {self._scope()}"]
         if self.false_matches is not None:
             predicted, correct = self.figures["predicted"], self.figures["correct"]
             causes = (f"{count:,} {cause}" for cause, count in self.missed_by_cause.items() if count)
@@ -78,7 +98,10 @@ class LinkEvaluation:
     def sections(self) -> list[Section]:
         headline = {HEADINGS[name]: self.figures[name] for name in list(HEADINGS)[1:4] if name in self.figures}
         figures = Figures("Against the labels", headline, note=f"{self._scope()}.")
-        sections: list[Section] = [figures, self._table()] if headline else [self._table()]
+        return [figures, *self.details()] if headline else self.details()
+
+    def details(self) -> list[Section]:
+        sections: list[Section] = [self._table()]
         if self.curve is not None:
             importance = dict(list(self.importance.items())[:MOST_FEATURES])
             sections += [threshold_curves(self.curve, self.threshold), Bars("Feature importance", importance, "{:.1%}")]
@@ -90,38 +113,59 @@ class LinkEvaluation:
 
 
 def evaluate_links(run: Run, truth: Truth, report: Path) -> LinkEvaluation:
-    blocked = _true_only(truth, run.pairs("block"))
+    blocked = run.pairs("block")
     if blocked is None:
         raise SamefirmError(f"The run in {report.parent} stopped before blocking. Run it again with a later --until.")
-    scored, links = run.pairs("match"), run.links()
-    pruned = _true_only(truth, scored or run.pairs("prune"))  # The matcher scores exactly what pruning passed on.
+    blocked, scored = _true_only(truth, blocked), run.pairs("match")
+    # The matcher scores exactly what pruning passed on.
+    return _evaluate(run, truth, Outcome(blocked, scored or run.pairs("prune"), scored, run.links()), report)
+
+
+def held_out_sections(run: Run, truth: Truth, outcome: Outcome) -> list[Section]:
+    """For the report of `train`: the funnel, scores and errors of the references that it was checked on."""
+    judged, (blocked, _, scored, links, _) = truth.judged(outcome.among), outcome
+    assert scored and links
+    stages = {"after blocking": blocked, "after pruning": scored, "matches": links}
+    counts = {name: np.count_nonzero(judged[pairs.reference]) for name, pairs in stages.items()}
+    marks = {"review": run.model.review_threshold, "match": run.model.threshold}
+    return [
+        Funnel("From all pairs to matches", {"possible": np.count_nonzero(judged) * len(run.records)} | counts),
+        Histogram("Scores after pruning", scored.score[judged[scored.reference]], marks),
+        *_evaluate(run, truth, outcome, Path()).details(),
+    ]
+
+
+def _evaluate(run: Run, truth: Truth, outcome: Outcome, report: Path) -> LinkEvaluation:
+    judged, (blocked, pruned, scored, links, _) = truth.judged(outcome.among), outcome
+    blocked, pruned = _true_only(truth, blocked), pruned and _true_only(truth, pruned)
     stages = {"blocking_recall": blocked, "pruning_recall": pruned}
     ceilings = {name: tally(truth, *pairs[:2]) for name, pairs in stages.items() if pairs}
     linked = tally(truth, *links[:2]) if links else None
 
-    def figures(among: Mask | None) -> dict[str, float]:
+    def figures(among: Mask) -> dict[str, float]:
         reached = {name: counts.figures(among) for name, counts in ceilings.items()}
         sizes = {name: getattr(reached["blocking_recall"], name) for name in ("references", "true_pairs")}
         return (asdict(linked.figures(among)) if linked else sizes) | {name: at.recall for name, at in reached.items()}
 
     countries = run.countries().dictionary_encode()
     codes = countries.indices.to_numpy()
-    sizes = np.bincount(codes[truth.judged()])
-    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
-    by_country = {countries.dictionary[code].as_py() or "unknown": figures(codes == code) for code in largest_first}
+    sizes = np.bincount(codes[judged])
+    by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+    by_country = {countries.dictionary[at].as_py() or "unknown": figures(judged & (codes == at)) for at in by_size}
     result = LinkEvaluation(
-        figures(None), by_country, truth.partial, run.model.threshold, run.model.importance(), report
+        figures(judged), by_country, truth.partial, run.model.threshold, run.model.importance(), report
     )
     if scored:
-        result.curve = threshold_curve(truth, *scored.take(np.flatnonzero(scored.score > scored.standing().rival)))
+        winners = scored.take(np.flatnonzero(scored.score > scored.standing().rival))
+        result.curve = threshold_curve(truth, *winners, judged)
     if links and pruned:
-        result.false_matches = _false_matches(run, truth, links)
-        result.missed_matches, result.missed_by_cause = _missed(run, truth, blocked, pruned, links)
+        result.false_matches = _false_matches(run, truth, links.take(judged[links.reference]))
+        result.missed_matches, result.missed_by_cause = _missed(run, truth, judged, blocked, pruned, links)
     return result
 
 
-def _true_only(truth: Truth, pairs: Pairs | None) -> Pairs | None:
-    return pairs and pairs.take(np.flatnonzero(truth.label(*pairs[:2]) == 1))
+def _true_only(truth: Truth, pairs: Pairs) -> Pairs:
+    return pairs.take(np.flatnonzero(truth.label(*pairs[:2]) == 1))
 
 
 def _false_matches(run: Run, truth: Truth, links: Pairs) -> pa.Table:
@@ -132,11 +176,11 @@ def _false_matches(run: Run, truth: Truth, links: Pairs) -> pa.Table:
     return _errors(run, wrong, cause)
 
 
-def _missed(run: Run, truth: Truth, blocked: Pairs, pruned: Pairs, links: Pairs) -> tuple[pa.Table, dict[str, int]]:
+def _missed(run: Run, truth: Truth, judged: Mask, blocked: Pairs, pruned: Pairs, links: Pairs) -> tuple[pa.Table, dict[str, int]]:
     reference, record = truth.pairs()
     linked_to = np.full(len(truth.owner), -1, np.int32)
     linked_to[links.record] = links.reference
-    missed = linked_to[record] != reference
+    missed = (linked_to[record] != reference) & judged[reference]
     reference, record = reference[missed], record[missed]
     score = _scores_in(pruned, reference, record)
     was_blocked = ~np.isnan(_scores_in(blocked, reference, record))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
-from numbers import Integral
 from pathlib import Path
 
 from samefirm import __version__
@@ -19,8 +18,8 @@ from samefirm.pipeline.report.sections import (
     Notes,
     Section,
     Table,
-    Value,
 )
+from samefirm.pipeline.report.text import shown
 
 PAGE = """<!doctype html>
 <html lang="en">
@@ -55,12 +54,6 @@ def _write(path: Path, title: str, cards: str) -> None:
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     page = PAGE.format(title=escape(title), style=style, version=__version__, sections=cards)
     path.write_text(page, encoding="utf-8", errors="replace")
-
-
-def shown(value: Value) -> str:
-    if isinstance(value, str):
-        return value
-    return f"{value:,}" if isinstance(value, Integral) else f"{value:,.4f}"
 
 
 def _card(section: Section) -> str:

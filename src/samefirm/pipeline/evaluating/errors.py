@@ -1,14 +1,10 @@
-"""What the evaluations of links and of clusters share: tables of wrong pairs, and aligned text."""
-
-from collections.abc import Sequence
+"""Tables of wrong pairs, and examples from them, for the evaluations of links and of clusters."""
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.pipeline.report import Example, Examples
-from samefirm.pipeline.report.page import shown
-from samefirm.pipeline.report.sections import Value
 from samefirm.tables import ROLES
 
 MOST_ERRORS = 100_000
@@ -41,10 +37,3 @@ def examples(title: str, errors: pa.Table, sides: tuple[str, str]) -> Examples:
 def _fields(row: dict[str, str], side: str) -> list[str]:
     named = f"{row.get(f'{side}_source', 'id')} {row[f'{side}_id']}"
     return [*(row.get(f"{side}_{role}", "") for role in ROLES if role != "id"), named]
-
-
-def aligned(rows: Sequence[Sequence[Value]]) -> list[str]:
-    """Lines of text, with the first column flush left and the others flush right."""
-    cells = [[shown(value) for value in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells]
