@@ -1,9 +1,9 @@
 """Times the company store on synthetic vendor lists.
 
     python scripts/benchmark_store.py arrivals              100,000 sightings from 27 sources
-    python scripts/benchmark_store.py large [--keep FILE]   new rows, lookups and review with 1M sightings stored
+    python scripts/benchmark_store.py large [--keep DIR]    new rows, lookups and review with 1M sightings stored
 
-With `--keep`, the large store is saved, and a later call with the same `--rows` measures on a copy of it.
+With `--keep`, the large store stays in that folder. A later call finishes it if need be, and measures on a copy.
 """
 
 import argparse
@@ -21,13 +21,14 @@ from time import perf_counter, process_time
 import pyarrow as pa
 
 from samefirm import Store
-from samefirm.config import ROLES
 from samefirm.evaluation import score_clusters
+from samefirm.review.sitting import Sitting
+from samefirm.review.stored import StoreQueue
 from samefirm.synthetic import duplicated_list
 from samefirm.tables import read_table, write_table
 
 SEED = 2027
-SOURCES = 27
+SOURCES, LARGE_SOURCES = 27, 8
 NEW_ROWS = 1_000
 SAMPLES = 200
 
@@ -52,9 +53,9 @@ def time_each(what: str, action: Callable[[int], object], count: int = SAMPLES) 
     )
 
 
-def write_sources(rows: pa.Table, folder: Path) -> list[Path]:
-    size = -(-len(rows) // SOURCES)
-    paths = [folder / f"source{number + 1}.csv" for number in range(SOURCES)]
+def write_sources(rows: pa.Table, folder: Path, count: int) -> list[Path]:
+    size = -(-len(rows) // count)
+    paths = [folder / f"source{number + 1}.csv" for number in range(count)]
     for number, path in enumerate(paths):
         write_table(path, rows.slice(number * size, size))
     return paths
@@ -76,7 +77,7 @@ def describe(store: Store) -> None:
 
 def arrivals(folder: Path, count: int) -> None:
     rows, truth = duplicated_list(count, SEED, rows_per_company=5)
-    store, paths = Store(folder / "firms.db"), write_sources(rows, folder)
+    store, paths = Store(folder / "firms.db"), write_sources(rows, folder, SOURCES)
     with timed(f"ingest {count:,} rows from {SOURCES} sources"):
         for path in paths:
             store.ingest(path)
@@ -91,51 +92,65 @@ def arrivals(folder: Path, count: int) -> None:
     )
 
 
-def large(folder: Path, count: int, keep: Path | None) -> None:
-    rows, _ = duplicated_list(count + 2 * NEW_ROWS + SAMPLES, SEED, rows_per_company=5)
+def fill(folder: Path, count: int) -> Store:
+    """A large store, and `later.csv` with rows that it has not seen. What the folder has already is not made again."""
     store = Store(folder / "firms.db")
-    if keep and keep.exists():
-        shutil.copyfile(keep, store.path)
-        with timed("rebuild"):
-            store.rebuild()
-    else:
-        paths = write_sources(rows[:count], folder)
-        with timed(f"ingest {count:,} rows from {SOURCES} sources"):
-            for path in paths:
-                store.ingest(path)
-        if keep:
-            shutil.copyfile(store.path, keep)
+    if not (folder / "later.csv").exists():
+        rows, _ = duplicated_list(count + 2 * NEW_ROWS + SAMPLES, SEED, rows_per_company=5)
+        write_sources(rows[:count], folder, LARGE_SOURCES)
+        write_table(folder / "later.csv", rows[count:])
+    for path in sorted(folder.glob("source*.csv")):
+        with timed(f"ingest {path.name}"):
+            store.ingest(path)
+        path.unlink()
+    with timed("bring the keys up to date"):
+        store.ingest(read_table(folder / "later.csv")[:0], "nothing")
+    return store
+
+
+def large(folder: Path, filled: Store) -> None:
+    store = Store(shutil.copyfile(filled.path, folder / "copy.db"))
+    rows = read_table(filled.path.with_name("later.csv"))
     describe(store)
 
-    write_table(new := folder / "new.csv", rows.slice(count, NEW_ROWS))
+    write_table(new := folder / "new.csv", rows[:NEW_ROWS])
     with timed(f"ingest {NEW_ROWS:,} new rows as a whole command"):
-        subprocess.run(
-            [sys.executable, "-m", "samefirm", "store", "ingest", store.path, new], check=True, capture_output=True
-        )
+        command = [sys.executable, "-m", "samefirm", "store", "ingest", store.path, new]
+        subprocess.run(command, check=True, capture_output=True)
     with timed(f"ingest {NEW_ROWS:,} new rows from Python"):
-        run = store.ingest(rows.slice(count + NEW_ROWS, NEW_ROWS), "newer").run
+        run = store.ingest(rows.slice(NEW_ROWS, NEW_ROWS), "newer").run
     with timed("undo that run"):
         store.undo(run=run)
 
-    records = rows[-SAMPLES:].select([role for role in ROLES[1:] if role in rows.column_names]).to_pylist()
+    records = rows[-SAMPLES:].drop_columns("id").to_pylist()
     time_each("lookup", lambda number: store.lookup(**records[number]))
-    time_each("next review pair and the number left", lambda _: (store.pairs(1), store.pairs_left()))
-    time_each("answer a pair", lambda _: store.decide(store.pairs(1)[0].key, True), min(store.pairs_left() // 4, 50))
+    sitting = Sitting(StoreQueue(store.path))
+    views = [sitting.view()]
+
+    def answer(number: int) -> None:
+        sitting.act(views.pop()["question"]["pair"], "same" if number % 2 else "different")
+        views.append(sitting.view())
+
+    time_each("save an answer and show the next review pair", answer, min(store.pairs_left() // 4, SAMPLES))
     time_each("search", lambda number: store.search(records[number]["name"]), 20)
+    time_each("show", lambda number: store.show(f"C{number + 1}"), 20)
+    time_each("log", lambda _: store.log(limit=200), 20)
+    listed = store.pairs(20)
+    time_each("merge and undo", lambda at: store.undo(store.merge(listed[at].right_company, "C1").entry), len(listed))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("case", choices=["arrivals", "large"])
     parser.add_argument("--rows", type=int, help="the number of sightings to store")
-    parser.add_argument("--keep", type=Path, metavar="FILE", help="where the large store is kept between calls")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="where the large store is kept between calls")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         warm_up(folder := Path(name))
         if options.case == "arrivals":
             arrivals(folder, options.rows or 100_000)
         else:
-            large(folder, options.rows or 1_000_000, options.keep)
+            large(folder, fill(options.keep or folder, options.rows or 1_000_000))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from samefirm.model import load_model, save_model
 from samefirm.model.folder import FILES
 from samefirm.pipeline import validation
 from samefirm.pipeline.adapting import adapt
+from samefirm.pipeline.evaluating.links import held_out_sections
 from samefirm.pipeline.labelling import truth_of
 from samefirm.pipeline.report import write_report
 from samefirm.pipeline.stages import running
@@ -38,6 +39,7 @@ def train(
     """Learn a model from labelled pairs, and save it in the folder `out`.
 
     The stage files hold the input rows, so they go beside it, in `out.work`, and the model can be shared without them.
+    Only report.html, which `link` does not need, quotes a few rows as examples of errors.
     """
     config, out = load_config(config, **settings), Path(out).expanduser()
     sources = open_lists(reference, records, config)
@@ -61,15 +63,17 @@ def train(
             result.point = held_out.tuned(run.model, config.pruning.recall)
             result.validation, result.figures, used = held_out, result.point.figures, trainer.folders
             result.model = replace(result.point.model, profile=profile_of(result.point, run))
+            outcome = trainer.outcome(held_out, result.model)
         else:
-            result.model, result.figures, result.shipped, result.adapted = adapt(runner, run, labels)
+            result.model, result.figures, result.shipped, result.adapted, outcome = adapt(runner, run, labels)
             used = set()
         clear_outdated(run.work, run.current_folders() | used)
         with folder.publish() as path_of:
             save_model(result.model, path_of)
             if result.validation:
                 result.validation.save(path_of(validation.FILE))
-            write_report(path_of("report.html"), "Training", result.sections())
+            checked = held_out_sections(replace(run, model=result.model), labels, outcome)
+            write_report(path_of("report.html"), "Training", result.sections(checked))
             folder.retire(_MODEL_FILES)
     return result
 

@@ -11,10 +11,10 @@ from samefirm.evaluation import LinkFigures, Truth, score_links
 from samefirm.kernels import Floats
 from samefirm.model import Forest, Model
 from samefirm.model.fitting import Examples, fit_forest
+from samefirm.pipeline.evaluating.links import Outcome
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard
 from samefirm.pipeline.stages import Runner
-from samefirm.pipeline.steps import calibrated, contest
 
 FOLDS = 5
 LEAST_OF_A_KIND = 3
@@ -30,6 +30,7 @@ class Adapted(NamedTuple):
     figures: LinkFigures  # cross-validated
     shipped: LinkFigures
     changed: bool
+    outcome: Outcome  # behind `figures`
 
 
 def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
@@ -43,7 +44,16 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     pairs, every = Pairs.concat(parts), Examples.concat(examples).only(run.model.matcher.features)
     labels, model = truth.label(pairs.reference, pairs.record), run.model
     before = model.matcher.log_odds(every.columns())
-    shipped = _figures(truth, pairs, before, model)
+    blocked = run.pairs("block")
+    assert blocked
+
+    def judged(log_odds: Floats) -> tuple[LinkFigures, Outcome]:
+        outcome = Outcome.in_training(blocked, pairs._replace(score=log_odds), model)
+        assert outcome.links
+        return score_links(truth, *outcome.links[:2]), outcome
+
+    shipped, outcome = judged(before)
+    unchanged = Adapted(model, shipped, shipped, False, outcome)
     if not truth.partial and shipped.precision < 0.5 < shipped.recall:
         raise SamefirmError(
             f"The truth lists {shipped.true_pairs:,} pairs, but about {shipped.predicted:,} records match, and a pair that "
@@ -51,7 +61,7 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
         )
     groups = len(np.unique(pairs.reference[labels >= 0]))
     if groups < FOLDS or min(np.count_nonzero(labels == kind) for kind in (0, 1)) < LEAST_OF_A_KIND:
-        return Adapted(model, shipped, shipped, changed=False)
+        return unchanged
 
     def fitted(rows: np.ndarray) -> Forest:
         return fit_forest(every.take(rows[labels[rows] >= 0]), TREES, 1, start=model.matcher, **SETTINGS)
@@ -60,10 +70,10 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     with runner.progress.stage("fit matcher"):
         for fit, check in GroupKFold(FOLDS).split(labels, groups=pairs.reference):
             after[check] = fitted(fit).log_odds(every.take(check).columns())
-        figures = _figures(truth, pairs, after, model)
+        figures, outcome = judged(after)
         if figures.macro_f05 <= shipped.macro_f05 or not _surely_better(before, after, labels):
-            return Adapted(model, shipped, shipped, changed=False)
-        return Adapted(replace(model, matcher=fitted(np.arange(len(labels)))), figures, shipped, changed=True)
+            return unchanged
+        return Adapted(replace(model, matcher=fitted(np.arange(len(labels)))), figures, shipped, True, outcome)
 
 
 def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
@@ -74,12 +84,6 @@ def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
     pruned, labels = pruned.take(involved[pruned.pairs.record]), labels[involved[pruned.pairs.record]]
     examples = Examples.of(run.features(shard, batch, pruned), labels == 1)
     return pruned.pairs._replace(record=pruned.pairs.record + np.int32(shard.first)), examples
-
-
-def _figures(truth: Truth, pairs: Pairs, log_odds: Floats, model: Model) -> LinkFigures:
-    outcome = contest(pairs.reference, pairs.record, log_odds)
-    matches = outcome.wins & (calibrated(outcome.log_odds, model) >= model.threshold)
-    return score_links(truth, pairs.reference[matches], pairs.record[matches])
 
 
 def _surely_better(before: Floats, after: Floats, labels: np.ndarray) -> bool:

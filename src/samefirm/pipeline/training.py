@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.blocking import Key, search
+from samefirm.blocking import Key, Pairs, search
 from samefirm.evaluation import Truth
 from samefirm.features import pruner_features
 from samefirm.features.added_words import blur
 from samefirm.kernels import Floats, Ints
-from samefirm.model import Forest
+from samefirm.model import Forest, Model
 from samefirm.model.fitting import Examples, fit_calibration, fit_forest
 from samefirm.normalize import Records
 from samefirm.pipeline import steps
+from samefirm.pipeline.evaluating.links import Outcome
 from samefirm.pipeline.runs import Run, engine_version, release
 from samefirm.pipeline.sides import Shard
 from samefirm.pipeline.spellings import learn_spellings
@@ -79,6 +80,12 @@ class Trainer:
             self._change(calibration=fit_calibration(log_odds[usable], labels[usable] == 1))
         return self.run, validation
 
+    def outcome(self, validation: Validation, model: Model) -> Outcome:
+        """What the tuned model does to the check fold."""
+        pairs = Pairs(validation.reference, self._held_out_records[validation.record], validation.log_odds)
+        pruned = pairs.take(validation.probability >= model.pruning_cutoff)
+        return Outcome.in_training(pairs, pruned, model, self.fold == CHECK)
+
     def _change(self, **changes: Any) -> None:
         self.run = replace(self.run, model=replace(self.run.model, **changes))
 
@@ -131,7 +138,7 @@ class Trainer:
         # Keep only the records that matter, numbered anew.
         refused = truth.refused[held_out[truth.refused >> 32]]
         owned = np.flatnonzero((truth.owner >= 0) & held_out[truth.owner])
-        kept = np.unique(np.concatenate([record, owned, refused & 0xFFFFFFFF]))
+        kept = self._held_out_records = np.unique(np.concatenate([record, owned, refused & 0xFFFFFFFF]))
         refused = refused >> 32 << 32 | np.searchsorted(kept, refused & 0xFFFFFFFF)
         record = np.searchsorted(kept, record).astype(np.int32)
         labels = truth.owner[kept], refused, np.array(truth.partial)

@@ -9,15 +9,12 @@ from samefirm.blocking import Key
 from samefirm.evaluation import LinkFigures
 from samefirm.model import Model
 from samefirm.pipeline.report import (
-    Bars,
     Curves,
     Figures,
-    Notes,
     Section,
     Table,
     plot_curves,
     stage_times,
-    threshold_curves,
 )
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.validation import Point, Validation
@@ -90,13 +87,10 @@ class TrainResult:
         time = f"Time     {duration(sum(self.seconds.values()))} ({stages})"
         return "\n".join([self._method(), *figures, time, f"Model    {self.folder}"])
 
-    def sections(self) -> list[Section]:
-        sections: list[Section] = [Figures("Validation", self._values()), Notes("Method", [self._method()])]
-        if self.point and self.validation:
-            sections.append(threshold_curves(self.point.curve, self.model.threshold))
-            sections.append(Table("Blocking keys", _KEY_HEADER, _key_rows(self.validation)))
-        importance = dict(list(self.model.importance().items())[:20])
-        return [*sections, Bars("Feature importance", importance, "{:.1%}"), stage_times(self.seconds)]
+    def sections(self, checked: list[Section]) -> list[Section]:
+        """`checked` tells what the model did to the pairs that `figures` come from."""
+        keys = [Table("Blocking keys", _KEY_HEADER, _key_rows(self.validation))] if self.validation else []
+        return [Figures("Validation", self._values(), note=self._method()), *checked, *keys, stage_times(self.seconds)]
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from samefirm.blocking import Pairs
 from samefirm.errors import SamefirmError
 from samefirm.evaluation import ThresholdCurve, Truth, pair_codes, tally, threshold_curve
 from samefirm.evaluation.truth import Mask, Rows
+from samefirm.model import Model
 from samefirm.pipeline.evaluating.errors import examples, side_by_side, spread
 from samefirm.pipeline.report import Bars, Figures, Funnel, Histogram, Section, Table, threshold_curves
 from samefirm.pipeline.report.sections import Value
 from samefirm.pipeline.report.text import aligned
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.steps import calibrated, contest
-from samefirm.model import Model
 
 HEADINGS = {
     "references": "references",
@@ -176,7 +176,9 @@ def _false_matches(run: Run, truth: Truth, links: Pairs) -> pa.Table:
     return _errors(run, wrong, cause)
 
 
-def _missed(run: Run, truth: Truth, judged: Mask, blocked: Pairs, pruned: Pairs, links: Pairs) -> tuple[pa.Table, dict[str, int]]:
+def _missed(
+    run: Run, truth: Truth, judged: Mask, blocked: Pairs, pruned: Pairs, links: Pairs
+) -> tuple[pa.Table, dict[str, int]]:
     reference, record = truth.pairs()
     linked_to = np.full(len(truth.owner), -1, np.int32)
     linked_to[links.record] = links.reference
