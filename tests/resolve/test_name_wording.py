@@ -33,3 +33,15 @@ def test_a_website_as_the_name_still_meets_the_name_it_spells(ladder):
 def test_a_shared_host_or_a_subdomain_is_no_name(ladder):
     found = ladder(["facebook.com/okapi", "facebook.com/brindle", "https://vpn.okapi.com", "https://vpn.torvexa.com"])
     assert (len(found.companies), found.doubts) == (4, {})
+
+
+def test_notes_tell_sites_apart(ladder):
+    found = ladder(["Torvexa GmbH, Bremen", "Torvexa GmbH, Kassel", "TORVEXA GMBH (BREMEN)"])
+    assert (found.companies, found.sites) == ([[0, 1, 2]], [[0, 2], [1]])
+
+
+def test_a_town_in_two_notes_is_no_likeness(dedupe):
+    place = {"lat": "51.9345", "lon": "4.2725"}
+    rows = [{"name": f"{name} N.V., Brindlewijk, NL"} | place for name in ("Okapi", "Torvexa")]
+    found = dedupe(rows)
+    assert (found.companies, found.queue) == ([[0], [1]], [])

@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 
 from samefirm.kernels import Flags, Floats, Hashes, Ints
 from samefirm.normalize import Field, Records, normalize
+from samefirm.normalize.records import MAX_WORDS
 from samefirm.normalize.wordlists import read_list
 from samefirm.resolve.arrays import Keys, distinct_values, hashed, where
 from samefirm.resolve.evidence.fields import Fields, positions, without
@@ -26,7 +27,7 @@ class Names(NamedTuple):
     text: pa.StringArray
     hash: Hashes  # 0 for no name
     alias: Hashes
-    marker: Hashes  # of the words that name a site, such as "plant 2"
+    marker: Hashes  # of the words that name a site, such as "plant 2", and of the note
     numerals: Hashes  # of its numbers and single letters, which tell Fund II from Fund III
     distinctive: Flags
     rare_words: Keys
@@ -93,10 +94,27 @@ def _listed(name: str) -> pa.StringArray:
     return pa.array(normalised(tuple(read_list(name))), pa.string())
 
 
-def read_names(fields: Fields, written: pa.StringArray) -> Names:
-    """`written` holds the names before normalising."""
+def without_notes(records: Records, written: pa.StringArray) -> tuple[Records, Hashes]:
+    """`Okapi GmbH, Bremen` is Okapi. Also gives a hash of each row's note. `written` holds the names as they were read.
+
+    A note with a numeral stays, since `Okapi LP - Series II` may be another firm.
+    """
+    noted, heads = before_notes(written)
+    if not len(noted):
+        return records, np.zeros(len(records), np.uint64)
+    heads = normalize(pa.table({"name": heads})).text(Field.NAME).to_pylist()
+    words_kept = np.full(len(records), MAX_WORDS)
+    for row, name, head in zip(noted, records.take(noted).text(Field.NAME).to_pylist(), heads, strict=True):
+        if name.startswith(f"{head} ") and not re.search(rf" {_NUMERAL}\b", name[len(head) :]):
+            words_kept[row] = head.count(" ") + 1
+    words = Fields(records).keys(Field.NAME)
+    in_note = positions(words.row) >= words_kept[words.row]
+    return without(records, Field.NAME, words.row, in_note), words.take(in_note).summed(len(records))
+
+
+def read_names(fields: Fields, notes: Hashes) -> Names:
     records = fields.records
-    text = _without_notes(_without_markers(records.text(Field.NAME), records), written)
+    text = _without_markers(records.text(Field.NAME), records)
     rows, words = fields.words(Field.NAME)
     is_marker = positions(rows) > pc.count_substring(text, " ").to_numpy()[rows]
     keys = fields.keys(Field.NAME)
@@ -109,25 +127,11 @@ def read_names(fields: Fields, written: pa.StringArray) -> Names:
         text,
         hashed(text),
         hashed(squashed(records.text(Field.ALIAS))),
-        keys.take(is_marker).summed(len(fields)),
+        keys.take(is_marker).summed(len(fields)) + notes,
         keys.take(is_numeral[words] & ~is_marker).summed(len(fields)),
         (count(is_rare) > 0) | ((count(is_fanciful[words]) > 0) & (count(~is_marker) > 1)),
         keys.take(is_rare),
     )
-
-
-def _without_notes(names: pa.StringArray, written: pa.StringArray) -> pa.StringArray:
-    """`Okapi GmbH, Bremen` is Okapi. A note with a numeral stays, since `Okapi LP - Series II` may be another firm."""
-    rows, heads = before_notes(written)
-    if not len(rows):
-        return names
-    heads = normalize(pa.table({"name": heads})).text(Field.NAME).to_pylist()
-    has_note = np.zeros(len(names), bool)
-    has_note[rows] = [
-        name.startswith(f"{head} ") and not re.search(rf" {_NUMERAL}\b", name[len(head) :])
-        for name, head in zip(names.take(rows).to_pylist(), heads, strict=True)
-    ]
-    return replace_where(names, has_note, pa.array(heads, pa.string()).filter(has_note[rows]))
 
 
 @cache
