@@ -11,7 +11,7 @@ import samefirm
 from samefirm import SamefirmError
 from samefirm.cli import app
 from samefirm.config import load_config
-from samefirm.resolve.doubting.queue import read_amounts
+from samefirm.resolve.doubting.amounts import read_amounts
 from samefirm.tables import read_table
 
 SIBLINGS = [
@@ -98,6 +98,34 @@ def test_amounts_are_read_as_people_write_them():
         "n/a": np.nan,
     }
     np.testing.assert_equal(dict(zip(cells, read_amounts(pa.array(list(cells))), strict=True)), cells)
+
+
+@pytest.mark.parametrize(("other", "amount"), [("3,50", 1200), ("3.50", 1.2)])
+def test_an_ambiguous_amount_follows_its_column(other, amount):
+    assert read_amounts(pa.array(["1.200", other])).tolist() == [amount, 3.5]
+
+
+def test_three_questions_among_three_companies_promise_at_most_two_duplicates(dedupe):
+    found = dedupe([{"website": f"brindle.{ending}"} for ending in ("com", "de", "fr")])
+    assert len(found.queue) == 3
+    assert found.result.queue.duplicates == pytest.approx(2 * found.queue[0]["score"])
+
+
+def test_the_report_shows_the_funnel_and_countries_and_keeps_names_as_text(dedupe):
+    rows = [{"name": "<b>Okapi</b>", "website": "okapi.com", "country": "France"}] * 2
+    page = (dedupe(rows).result.folder / "report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("From all pairs to merges", ">FR<", "&lt;b&gt;Okapi", "Time per stage"))
+    assert "<b>Okapi" not in page
+
+
+def test_a_results_folder_gives_the_answers_of_all_rounds(dedupe):
+    first = dedupe(SIBLINGS)
+    first.answer("same")
+    second = dedupe(SIBLINGS, decisions=first.result.folder)
+    second.answer("same")
+    for _ in range(2):
+        found = dedupe(SIBLINGS, decisions=first.result.folder)
+        assert (found.companies, found.result.decisions, found.result.notes) == ([[0, 1], [2, 3, 4]], 2, [])
 
 
 def test_hours_set_the_length_of_the_queue_and_nothing_else(dedupe):

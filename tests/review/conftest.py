@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from samefirm.tables import write_table
-from samefirm.tables.decisions import review_table
+from samefirm.tables.questions import review_table
 
 LEFT = {
     "id": ["007", "2", "3"],

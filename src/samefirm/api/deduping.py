@@ -1,32 +1,41 @@
 """`dedupe`: from lists with duplicates to a crosswalk and a review queue."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyarrow import feather
 
-from samefirm.config import ROLES, Config, Rules, load_config
+from samefirm.config import Config, Rules, load_config
 from samefirm.errors import SamefirmError
 from samefirm.kernels import announce_compiling
 from samefirm.model import Model, load_model
-from samefirm.normalize import Records, normalize
+from samefirm.normalize import Field, Records, normalize
+from samefirm.pipeline.report import write_report
 from samefirm.pipeline.workers import in_threads
 from samefirm.progress import Progress
-from samefirm.resolve import Resolution, Rule, companies_table, crosswalk_table, resolve, review_limit, sites_table
-from samefirm.resolve.doubting import queue
-from samefirm.resolve.results.ids import cluster_ids, row_hashes
-from samefirm.resolve.results.summary import DedupeResult, write_dedupe_report
+from samefirm.resolve import Resolution, Rule, resolve, review_limit
+from samefirm.resolve.doubting.amounts import Amounts, amounts_of, check_priority
+from samefirm.resolve.doubting.queue import LOWEST, Queue
+from samefirm.resolve.results.files import result_tables, role_columns
+from samefirm.resolve.results.report import report_sections
+from samefirm.resolve.results.summary import DedupeResult
 from samefirm.tables import Input, OutputFolder, Source, open_sources, stack_roles, write_table
-from samefirm.tables.decisions import find_judgements, full_rows, read_decisions, review_table
+from samefirm.tables.decisions import Answer, Found, find_judgements, read_decisions
 from samefirm.tables.inputs import several
-from samefirm.tables.roles import find_columns
+from samefirm.tables.questions import full_rows
 
 _RESULTS = ("crosswalk.csv", "companies.csv", "sites.csv", "review.csv", "report.html")
+
+
+class _Lists(NamedTuple):
+    rows: pa.Table  # of all sources, with all their columns
+    judged: Found
+    amounts: Amounts | None
+    notes: list[str]
 
 
 def dedupe(
@@ -41,60 +50,46 @@ def dedupe(
 ) -> DedupeResult:
     """Give every row of the inputs a site and a company, and write the results to the folder `out`.
 
-    `inputs` are files or tables: several, a list, or a dict by source name. `decisions` are answered queues.
-    `priority` names a column of money that ranks the queue, and `review_hours` sets its length.
+    `inputs` are files or tables: several, a list, or a dict by source name. `decisions` are answered queues,
+    or result folders that hold some. `priority` names a column of money that ranks the queue, and `review_hours` sets
+    its length. `settings` are those of the config file, such as `columns` and `rules`.
     """
     config, model = load_config(config, **settings), load_model(model)
     if review_hours is not None and not (isfinite(review_hours) and review_hours >= 0):
         raise SamefirmError(f"--review-hours must be a number of hours from 0 up, not {review_hours}.")
-    sources = _open(inputs, config, priority)
-    answered = several(decisions)
+    sources, answered = _open(inputs, config, priority), several(decisions)
     answers = read_decisions(answered, config)
     with Progress() as progress, announce_compiling(progress.note), OutputFolder(out, [*sources, *answered]) as folder:
         with progress.stage("read"):
-            for source in sources:
-                progress.note(source.describe())
-            tables = [source.read() for source in sources]
-            amounts, notes = _amounts(sources, tables, priority)
-            parts = [full_rows(source.name, table, source.roles) for source, table in zip(sources, tables, strict=True)]
-            found = find_judgements(answers, zip(sources, parts, strict=True))
-            rows = stack_roles(parts)
-            del tables, parts
+            rows, judged, amounts, notes = _read(sources, answers, priority, progress)
         folder.retire(_RESULTS)
-        notes += [*found.unfit, *folder.unused_answers(), *_unknown_sources(sources, config.rules)]
         with progress.stage("normalise"):
             records = _normalised(rows, model, config)
         with progress.stage("resolve"):
-            resolution = resolve(
-                records, None, found.judgements, origins=rows, model=model, config=config, lowest=queue.LOWEST
-            )
-        notes += resolution.notes + [
-            f"{found.answers[at].place}: `same` is not obeyed, since it would join rows that are said to be different."
-            for at in resolution.overruled
+            found = resolve(records, None, judged.judgements, origins=rows, model=model, config=config, lowest=LOWEST)
+            queue = Queue(found, review_limit(model), review_hours, config.rules.pairs_per_minute, amounts)
+        notes += [*folder.unused_answers(), *_unknown_sources(sources, config.rules), *found.notes]
+        notes += [
+            f"{judged.answers[at].place}: `same` is not obeyed, since it would join rows that are said to be different."
+            for at in found.overruled
         ]
-        with folder.publish() as stage:
+        with folder.publish() as path_of:
             with progress.stage("write"):
-                limit, asked, review = _queue(rows, resolution, amounts, model, config.rules, review_hours)
-                results = _tables(rows, resolution, asked) | {"review": review}
-                list(
-                    in_threads(
-                        lambda name: write_table(stage(f"{name}.csv"), results[name]), list(results), config.threads
-                    )
-                )
-                _save_for_evaluation(folder.work, rows, resolution)
-            scores, pace = resolution.doubts.score, config.rules.pairs_per_minute
-            counts = np.bincount(resolution.rule, minlength=len(Rule)).tolist()
+                tables = result_tables(rows, found, queue.waiting()) | {"review": queue.table(rows)}
+                _write(tables, path_of, config.threads)
+                _save_for_evaluation(folder.work, rows, found)
             result = DedupeResult(
                 folder=folder.path,
-                removed={rule.label: counts[rule] for rule in Rule if rule != Rule.NEW},
-                queue=queue.cost(scores[asked], limit, pace),
-                costs=queue.costs(scores, review_limit(model), pace),
-                decisions=len(found.judgements) - len(resolution.overruled),
+                removed={rule.label: int((found.rule == rule).sum()) for rule in Rule if rule != Rule.NEW},
+                queue=queue.cost,
+                costs=queue.costs,
+                decisions=len(judged.judgements) - len(found.overruled) if answered else None,
                 notes=notes,
                 seconds=progress.seconds,
-                **results,
+                **tables,
             )
-            write_dedupe_report(stage("report.html"), result)
+            sections = report_sections(result, found, records.text(Field.COUNTRY), model)
+            write_report(path_of("report.html"), "samefirm dedupe", list(sections))
     return result
 
 
@@ -103,31 +98,19 @@ def _open(inputs: tuple[Any, ...], config: Config, priority: str | None) -> list
     if not given:
         raise SamefirmError("There is nothing to de-duplicate. Give at least one file or table.")
     sources = open_sources(given, config, need=("name", "website", "email"))
-    if priority is not None and not any(find_columns(priority, source.headers) for source in sources):
-        found = "; ".join(f"{source.name} has {', '.join(source.headers)}" for source in sources)
-        raise SamefirmError(f"There is no column {priority} to rank the queue by: {found}. Check --priority.")
+    if priority is not None:
+        check_priority(sources, priority)
     return sources
 
 
-def _amounts(
-    sources: Sequence[Source], tables: Sequence[pa.Table], priority: str | None
-) -> tuple[NDArray[np.float64] | None, list[str]]:
-    """Each row's money, and a note on each source with cells that are no amount."""
-    if priority is None:
-        return None, []
-    parts, notes = [], []
-    for source, table in zip(sources, tables, strict=True):
-        headers = find_columns(priority, source.headers)
-        amounts = queue.read_amounts(table[headers[0]]) if headers else np.zeros(len(table))
-        if len(odd := np.flatnonzero(np.isnan(amounts))):
-            example = f"{source.reader.place(int(odd[0]))} has {table[headers[0]][odd[0]]}"
-            if not np.nansum(amounts):
-                raise SamefirmError(
-                    f"{source.reader.label}: {priority} holds no amounts ({example}). Check --priority."
-                )
-            notes.append(f"{source.name}: cells of {priority} that are no amount count as 0: {len(odd):,} ({example}).")
-        parts.append(np.nan_to_num(amounts))
-    return np.concatenate(parts), notes
+def _read(sources: Sequence[Source], answers: Sequence[Answer], priority: str | None, progress: Progress) -> _Lists:
+    for source in sources:
+        progress.note(source.describe())
+    tables = [source.read() for source in sources]
+    amounts, notes = (None, []) if priority is None else amounts_of(sources, tables, priority)
+    parts = [full_rows(source.name, table, source.roles) for source, table in zip(sources, tables, strict=True)]
+    judged = find_judgements(answers, zip(sources, parts, strict=True))
+    return _Lists(stack_roles(parts), judged, amounts, notes + judged.unfit)
 
 
 def _unknown_sources(sources: Sequence[Source], rules: Rules) -> list[str]:
@@ -139,12 +122,8 @@ def _unknown_sources(sources: Sequence[Source], rules: Rules) -> list[str]:
     ]
 
 
-def _role_columns(rows: pa.Table) -> pa.Table:
-    return rows.select([role for role in ROLES if role in rows.column_names])
-
-
 def _normalised(rows: pa.Table, model: Model, config: Config) -> Records:
-    roles, size = _role_columns(rows), config.linking.shard_rows
+    roles, size = role_columns(rows), config.linking.shard_rows
 
     def shard(first: int) -> Records:
         return normalize(roles[first : first + size], model.spellings, config.rules.hosts)
@@ -152,45 +131,10 @@ def _normalised(rows: pa.Table, model: Model, config: Config) -> Records:
     return Records.concat(list(in_threads(shard, range(0, len(rows) or 1, size), config.threads)))
 
 
-def _queue(
-    rows: pa.Table,
-    resolution: Resolution,
-    amounts: NDArray[np.float64] | None,
-    model: Model,
-    rules: Rules,
-    hours: float | None,
-) -> tuple[float, NDArray[np.int32], pa.Table]:
-    """The score limit, the doubts that it lets in, and their table."""
-    left, right, score, reason = doubts = resolution.doubts
-    limit = review_limit(model)
-    count = int((score >= np.float32(limit)).sum() if hours is None else hours * 60 * rules.pairs_per_minute + 1e-6)
-    stakes = np.zeros(len(score)) if amounts is None else queue.stakes_of(doubts, resolution.company, amounts)
-    asked = queue.choose(doubts, stakes, min(count, len(score)))
-    table = review_table(rows.take(left[asked]), rows.take(right[asked]), score[asked], reason.take(asked))
-    if amounts is not None:
-        table = table.add_column(table.column_names.index("score"), "priority", pa.array(stakes[asked]))
-    return limit if hours is None else float(score[asked].min(initial=1)), asked, table
+def _write(tables: Mapping[str, pa.Table], path_of: Callable[[str], Path], threads: int) -> None:
+    list(in_threads(lambda name: write_table(path_of(f"{name}.csv"), tables[name]), list(tables), threads))
 
 
-def _tables(rows: pa.Table, resolution: Resolution, asked: NDArray[np.int32]) -> dict[str, pa.Table]:
-    hashes = row_hashes(rows)
-    company_id, site_id = cluster_ids("c", resolution.company, hashes), cluster_ids("s", resolution.site, hashes)
-    rule = pa.array([rule.label for rule in Rule]).take(resolution.rule)
-    waiting = queue.in_review(resolution.company, resolution.doubts.left[asked], resolution.doubts.right[asked])
-    # A company's fields come from its fullest row first.
-    order = np.argsort(hashes >> np.uint64(8) | (resolution.rule != Rule.NEW).astype(np.uint64) << np.uint64(63))
-    ranked = _role_columns(rows).take(order), company_id.take(order), site_id.take(order)
-    return {
-        "crosswalk": crosswalk_table(rows, company_id, site_id, rule, resolution.score, waiting),
-        "companies": companies_table(*ranked),
-        "sites": sites_table(*ranked),
-    }
-
-
-def _save_for_evaluation(work: Path, rows: pa.Table, resolution: Resolution) -> None:
-    both = resolution.compared, resolution.merges
-    left, right, score = (
-        np.concatenate([getattr(pairs, name) for pairs in both]) for name in ("left", "right", "score")
-    )
-    np.savez(work / "pairs.npz", left=left, right=right, score=score)
-    feather.write_feather(_role_columns(rows), work / "rows.arrow", compression="lz4")
+def _save_for_evaluation(work: Path, rows: pa.Table, found: Resolution) -> None:
+    np.savez(work / "pairs.npz", **found.compared._asdict())
+    feather.write_feather(role_columns(rows), work / "rows.arrow", compression="lz4")

@@ -12,7 +12,8 @@ def dedupe(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Lists that may hold duplicates.")],
     out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")],
     decisions: Annotated[
-        list[Path] | None, Option("--decisions", metavar="FILE", help="An answered review.csv. May be repeated.")
+        list[Path] | None,
+        Option("--decisions", metavar="PATH", help="An answered queue, or a folder of results. May be repeated."),
     ] = None,
     priority: Annotated[
         str | None, Option("--priority", metavar="COLUMN", help="Rank the review queue by this column of money.")

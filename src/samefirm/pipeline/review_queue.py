@@ -9,7 +9,7 @@ from samefirm.pipeline.assigning import Links
 from samefirm.pipeline.results import in_words
 from samefirm.pipeline.runs import Run
 from samefirm.tables import write_table
-from samefirm.tables.decisions import review_table
+from samefirm.tables.questions import review_table
 
 
 def write_queue(path: Path, run: Run, links: Links, limit: int) -> int:

@@ -9,13 +9,13 @@ from samefirm.config import Config
 from samefirm.kernels import Ints
 from samefirm.model import Model
 from samefirm.normalize import Records
-from samefirm.resolve.arrays import combine, pair_codes
+from samefirm.resolve.arrays import combine, pair_codes, starts_run, where
 from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.doubting.leads import leads
 from samefirm.resolve.doubting.near_misses import near_misses
 from samefirm.resolve.evidence import read_evidence, without_crowded
 from samefirm.resolve.matching import Matcher, review_limit
-from samefirm.resolve.outcome import Known, Resolution
+from samefirm.resolve.outcome import Known, Resolution, Scored
 from samefirm.resolve.rungs import Ladder
 from samefirm.resolve.sites import settle_judged, settle_sites
 from samefirm.tables.decisions import Judgement
@@ -55,7 +55,8 @@ def resolve(
 
     _climb(ladder, judged)
 
-    company, merges, compared = clusters.company, clusters.merges(), ladder.doubts.all()
+    company, merges = clusters.company, clusters.merges()
+    compared = _best_of_each(ladder.doubts.all(), Scored(merges.left, merges.right, merges.score))
     doubts = ladder.doubts.questions(
         company, first_new, ladder.vetoes, review_limit(model) if lowest is None else lowest
     )
@@ -78,6 +79,15 @@ def _by_content(records: Records, origins: pa.Table, first_new: int) -> Ints:
     copy = combine(hash_text(origins["source"]), hash_text(origins["id"])) >> np.uint64(40)
     keys = records.fingerprints() << np.uint64(24) | copy
     return np.concatenate([np.argsort(keys[:first_new]), first_new + np.argsort(keys[first_new:])]).astype(np.int32)
+
+
+def _best_of_each(*parts: Scored) -> Scored:
+    """Each pair once, with its highest score."""
+    left, right, score = map(np.concatenate, zip(*parts, strict=True))
+    codes = pair_codes(left, right)
+    order = np.argsort(codes)
+    starts = where(starts_run(codes[order]))
+    return Scored(left[order[starts]], right[order[starts]], np.maximum.reduceat(score[order], starts))
 
 
 def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:

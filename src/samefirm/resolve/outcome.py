@@ -72,6 +72,6 @@ class Resolution:
     score: Floats  # the matcher's for that merge, and 1 for the other rules
     merges: Merges  # each holds a new row, unless a judgement made it
     doubts: Doubts  # each holds a new row
-    compared: Scored  # every pair that the matcher or a rung looked at
+    compared: Scored  # every pair that the matcher or a rung looked at, merged or not
     overruled: list[int]  # positions of the `same` judgements that contradict a `different` one or a written rule
     notes: list[str]  # what the user should know, such as written rules that fit no row

@@ -16,7 +16,7 @@ from samefirm.store.database import Database, table
 from samefirm.store.queue import open_pairs
 from samefirm.store.sightings import Sighting, latest
 from samefirm.tables import OutputFolder, stack_roles, write_table
-from samefirm.tables.decisions import full_rows, review_table
+from samefirm.tables.questions import full_rows, review_table
 
 
 @dataclass(frozen=True)

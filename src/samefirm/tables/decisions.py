@@ -11,12 +11,10 @@ import pyarrow.compute as pc
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
 from samefirm.tables.headers import header_key
-from samefirm.tables.inputs import Input, open_table, read_all, several
-from samefirm.tables.questions import full_rows, halves, halves_of, pair_ids, review_table
+from samefirm.tables.inputs import Input, answer_files, open_table, read_all, several
+from samefirm.tables.questions import halves, halves_of
 from samefirm.tables.readers import Reader
 from samefirm.tables.text import lengths, trimmed
-
-__all__ = ["Answer", "Found", "Judgement", "find_judgements", "full_rows", "pair_ids", "read_decisions", "review_table"]
 
 _HEADERS = {
     "pair": ("pair",),
@@ -82,8 +80,8 @@ class _Row(NamedTuple):
 
 
 def read_decisions(inputs: Input | Sequence[Input] | None, config: Config | None = None) -> list[Answer]:
-    """The answered lines of one or several files, in order."""
-    return [answer for input in several(inputs) for answer in _read(input, config)]
+    """The answered lines of one or several files or folders of results, in order."""
+    return [answer for input in answer_files(several(inputs)) for answer in _read(input, config)]
 
 
 def _read(input: Input, config: Config | None) -> Iterable[Answer]:

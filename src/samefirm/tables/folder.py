@@ -13,7 +13,7 @@ from samefirm.errors import SamefirmError
 from samefirm.progress import Progress
 from samefirm.tables.files import TEMPORARY_PREFIX, atomic, file_digest, remove, writing_to
 from samefirm.tables.headers import header_key
-from samefirm.tables.inputs import Input, path_of, read_table
+from samefirm.tables.inputs import Input, answer_files, path_of, read_table
 from samefirm.tables.lock import locked
 from samefirm.tables.sources import Source
 from samefirm.tables.text import lengths, trimmed
@@ -34,7 +34,7 @@ class OutputFolder:
         self.work = self.path / WORK_FOLDER
         self._ledger = self.work / "written.json"
         self._staging = self.work / f"{TEMPORARY_PREFIX}results"
-        paths = (input.path if isinstance(input, Source) else path_of(input) for input in inputs)
+        paths = (input.path if isinstance(input, Source) else path_of(input) for input in answer_files(inputs))
         self._inputs = [path for path in paths if path]
 
     def __enter__(self) -> Self:

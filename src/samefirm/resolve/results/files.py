@@ -6,9 +6,30 @@ import pyarrow.compute as pc
 
 from samefirm.config import ROLES
 from samefirm.kernels import Flags, Floats, Ints
+from samefirm.resolve.outcome import Resolution, Rule
+from samefirm.resolve.results.ids import cluster_ids, row_hashes
 from samefirm.tables.text import lengths, one_chunk, trimmed
 
 _LOCATION = ("address", "city", "region", "postcode", "country", "lat", "lon")
+
+
+def result_tables(rows: pa.Table, found: Resolution, in_review: Flags) -> dict[str, pa.Table]:
+    """The crosswalk, companies and sites of lists that were resolved from scratch."""
+    hashes = row_hashes(rows)
+    company_id, site_id = cluster_ids("c", found.company, hashes), cluster_ids("s", found.site, hashes)
+    rule = pa.array([rule.label for rule in Rule]).take(found.rule)
+    # A company's fields come from its fullest row first, which is the one that no rule brought in.
+    order = np.argsort(hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63))
+    ranked = role_columns(rows).take(order), company_id.take(order), site_id.take(order)
+    return {
+        "crosswalk": crosswalk_table(rows, company_id, site_id, rule, found.score, in_review),
+        "companies": companies_table(*ranked),
+        "sites": sites_table(*ranked),
+    }
+
+
+def role_columns(rows: pa.Table) -> pa.Table:
+    return rows.select([role for role in ROLES if role in rows.column_names])
 
 
 def crosswalk_table(

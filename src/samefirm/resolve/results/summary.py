@@ -1,15 +1,14 @@
-"""What a run of `dedupe` found, for the terminal and as a page."""
+"""What a run of `dedupe` found."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
-from samefirm.pipeline.report import Bars, Figures, Histogram, Notes, Section, Table, stage_times, write_report
 from samefirm.resolve.doubting.queue import Cost
 
 _NOTES_SHOWN = 20
-_COST_HEADER = ("score limit", "pairs", "hours", "duplicates expected")
+COST_HEADER = ("score limit", "pairs", "hours", "duplicates expected")
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class DedupeResult:
     removed: dict[str, int]
     queue: Cost
     costs: list[Cost] = field(repr=False)
-    decisions: int
+    decisions: int | None  # how many were obeyed, if any file was given
     notes: list[str] = field(repr=False)
     seconds: dict[str, float] = field(repr=False)
 
@@ -36,13 +35,13 @@ class DedupeResult:
             ("Sites", len(self.sites)),
         ]
         lines = [f"{label:<30}{count:>11,}" for label, count in counts]
-        if self.decisions:
+        if self.decisions is not None:
             lines += ["", f"Decisions obeyed: {self.decisions:,}"]
         lines += ["", self.queue_sentence()]
         if self.costs:
             lines += [
-                "".join(f"{cell:>{len(title) + 5}}" for cell, title in zip(row, _COST_HEADER, strict=True))
-                for row in [_COST_HEADER, *self.cost_rows()]
+                "".join(f"{cell:>{len(title) + 5}}" for cell, title in zip(row, COST_HEADER, strict=True))
+                for row in [COST_HEADER, *self.cost_rows()]
             ]
         if self.notes:
             lines += ["", *self.shown_notes()]
@@ -64,23 +63,3 @@ class DedupeResult:
     def shown_notes(self) -> list[str]:
         more = len(self.notes) - _NOTES_SHOWN
         return self.notes[:_NOTES_SHOWN] + ([f"report.html lists {more:,} more of these notes."] if more > 0 else [])
-
-
-def write_dedupe_report(path: Path, result: DedupeResult) -> None:
-    counts = {
-        "rows": result.crosswalk,
-        "companies": result.companies,
-        "sites": result.sites,
-        "pairs to review": result.review,
-    }
-    sections: list[Section] = [
-        Figures("Result", {name: len(table) for name, table in counts.items()}),
-        Bars("Duplicates removed by each rule", result.removed, note="With the companies, these add up to the rows."),
-    ]
-    if result.costs:
-        sections.append(Table("What a review costs", _COST_HEADER, result.cost_rows(), note=result.queue_sentence()))
-    if len(result.review):
-        sections.append(Histogram("Scores in the review queue", result.review["score"].to_numpy()))
-    if result.notes:
-        sections.append(Notes("Notes", result.notes))
-    write_report(path, "samefirm dedupe", [*sections, stage_times(result.seconds)])
