@@ -47,6 +47,7 @@ def with_each(rows, role, values):
 def test_five_spellings_are_one_company_and_the_plant_its_own_site(dedupe, rows):
     found = dedupe(rows)
     assert (found.companies, found.sites) == ([[0, 1, 2, 3, 4]], [[0, 1, 3, 4], [2]])
+    assert [row for row, rule in enumerate(found.crosswalk["rule"]) if rule == "name"] == [3]
 
 
 CASES = {

@@ -60,7 +60,7 @@ def resolve(
     doubts = ladder.doubts.questions(
         company, first_new, ladder.vetoes, review_limit(model) if lowest is None else lowest
     )
-    rule, score = clusters.rules(ladder.detail)
+    rule, score = clusters.rules(ladder.located_first)
     return Resolution(
         site=order[clusters.site[position]],
         company=order[company[position]],

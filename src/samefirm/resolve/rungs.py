@@ -48,6 +48,7 @@ class Ladder:
         self.detail = (self.names.hash != 0) + self.locations.located.astype(np.int8) + (self.locations.street != 0)
         for veto in self.vetoes[1:]:
             self.detail[veto.signatures.row] += 2
+        self.located_first = self.detail + self.locations.located * np.int8(8)
         self._torn = np.zeros(rows, bool)  # rows that a stricter rung could not place
 
     def by_decision(self, left: Ints, right: Ints) -> None:
@@ -99,7 +100,7 @@ class Ladder:
         """Rung 6: rows without a location join the only company that has their distinctive name."""
         located, distinctive = self.locations.located, self.names.distinctive
         self._join_copies(distinctive, Rule.NAME)
-        groups = self.clusters.groups(self.names.keys(), self.detail + located * np.int8(8))
+        groups = self.clusters.groups(self.names.keys(), self.located_first)
         generic, anchors = groups.total(~distinctive[groups.row]) > 0, groups.total(located[groups.row])
         self._join_groups(groups.take(~generic & (anchors < 2)), Rule.NAME, [*self.vetoes, self._country], "same name")
         self._doubt_groups(groups.take(generic), Rule.NAME, _GENERIC, "same generic name")

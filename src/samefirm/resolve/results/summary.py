@@ -56,7 +56,7 @@ class DedupeResult:
 
     def cost_rows(self) -> list[tuple[str, ...]]:
         return [
-            (f"{limit:.2f}", f"{pairs:,}", f"{hours:,.1f}", f"{found:,.0f}")
+            (f"{limit:.2f}", f"{pairs:,}", f"{hours:,.2f}", f"{found:,.0f}")
             for limit, pairs, hours, found in self.costs
         ]
 
