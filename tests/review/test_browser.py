@@ -97,6 +97,9 @@ def test_a_store_is_reviewed_and_searched(browser, tmp_path):
         assert store.pairs_left() == 0
         press(page, "u", then="tarnwick.de")
 
+        page.get_by_role("button", name="C2").click()
+        expect(page.locator("#companies")).to_contain_text("in quarantine")
+
         page.keyboard.press("/")
         page.keyboard.type("tarnwick sheds")
         page.get_by_role("button", name="Tarnwick <i>Sheds</i>").click()

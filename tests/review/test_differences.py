@@ -13,7 +13,11 @@ from samefirm.review.differences import marked
         ("145 Mill Lane", "", "145 Mill Lane"),
         ("", "145 Mill Lane", ""),
         ("शर्मा ट्रेडर्स", "शर्मा", "शर्मा [ट्रेडर्स]"),
-        ("İzmir Tekstil", "Izmir Tekstil", "[İzmir] Tekstil"),
+        ("İzmir Tekstil", "Izmit Tekstil", "[İzmir] Tekstil"),
+        ("Élan Mfg B.V.", "Elan Manufacturing BV", "Élan Mfg B.V."),
+        ("9 North Mill Lane", "9 N Mill Road", "9 North Mill [Lane]"),
+        ("(937) 555-0142", "9375550142", "(937) 555-0142"),
+        ("https://www.okapi.com", "okapi.de", "https://www.okapi.[com]"),
     ],
 )
 def test_words_and_letters_that_differ_are_marked(text, other, expected):

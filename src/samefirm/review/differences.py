@@ -1,17 +1,25 @@
 """Marks where two cells differ, so that the eye goes there first."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from samefirm.normalize.wordlists import read_list
+
 Mark = Literal["", "word", "letter"]
 Piece = tuple[str, Mark]
 
 # Not \w+, which would cut Indian scripts at every vowel sign.
 _WORD = re.compile(r"([^\s!-/:-@\[-`{-~]+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SPELLINGS = ("name_words", "legal_forms", "street_types", "address_words")
+_URL_WORDS = {"http", "https", "www"}
+_LONGEST_RUN = 6
 _NEAR_MISS = 0.65
 _LONGEST = 2_000  # Longer cells are notes. Comparing every word with every other would stall the page.
 
@@ -19,18 +27,38 @@ _LONGEST = 2_000  # Longer cells are notes. Comparing every word with every othe
 def marked(text: str, other: str) -> list[Piece]:
     """`text` in pieces. A word that `other` lacks is marked, and in a near miss so are the letters that differ.
 
-    Case, punctuation and word order are no difference, and neither is a blank.
+    Case, accents, punctuation, spacing, word order and usual abbreviations are no difference, and neither is a blank.
     """
-    ours, theirs = _WORD.findall(text.lower()), _WORD.findall(other.lower())
-    if not theirs or ours == theirs or max(len(text), len(other)) > _LONGEST:
+    parts = _WORD.split(text)  # The words are at the odd positions.
+    ours, theirs = parts[1::2], _WORD.findall(other)
+    if not theirs or max(len(text), len(other)) > _LONGEST:
         return [(text, "")]
-    rivals = [word for word in theirs if word not in ours]
+    rivals = [theirs[at].lower() for at in _lacking(theirs, ours)]
+    lacking = {2 * at + 1 for at in _lacking(ours, theirs)}
     pieces: list[Piece] = []
-    for position, part in enumerate(_WORD.split(text)):
-        is_word = position % 2
-        pieces += _word_pieces(part, rivals) if is_word and part.lower() not in theirs else [(part, "")]
+    for position, part in enumerate(parts):
+        pieces += _word_pieces(part, rivals) if position in lacking else [(part, "")]
     runs = groupby((piece for piece in pieces if piece[0]), key=lambda piece: piece[1])
     return [("".join(part for part, _ in run), mark) for mark, run in runs]
+
+
+def _lacking(words: list[str], others: list[str]) -> list[int]:
+    """The positions of the words that are in no run that `others` has too."""
+    theirs = {reading for reading, _ in _readings(others)} | _URL_WORDS
+    shared = {at for reading, span in _readings(words) if reading in theirs for at in span}
+    return [at for at in range(len(words)) if at not in shared]
+
+
+def _readings(words: list[str]) -> Iterator[tuple[str, range]]:
+    """Each run of adjacent words as one text, and as what it abbreviates. So B.V. meets BV, and Lane meets Ln."""
+    plain = [_ACCENT.sub("", unicodedata.normalize("NFKD", word.lower())) for word in words]
+    for start in range(len(words)):
+        for stop in range(start + 1, min(start + _LONGEST_RUN, len(words)) + 1):
+            run = plain[start:stop]
+            yield "".join(run), range(start, stop)
+            for name in _SPELLINGS:
+                if usual := read_list(name).get(" ".join(run)):
+                    yield usual, range(start, stop)
 
 
 def _word_pieces(word: str, rivals: list[str]) -> list[Piece]:

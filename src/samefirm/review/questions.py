@@ -12,6 +12,8 @@ class Record(NamedTuple):
     id: str
     cells: dict[str, str]
     """Its columns. The page puts cells of the same name side by side."""
+    company: str = ""
+    """The id of its company, if the page can show one."""
 
 
 class Question(NamedTuple):

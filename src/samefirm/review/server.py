@@ -26,7 +26,7 @@ def serve(target: Path, port: int, browser: bool, config: Config) -> str:
         if target.is_dir():
             sitting, companies = Sitting(stack.enter_context(open_folder(target, config))), None
         elif target.exists() and target.suffix.lower() != ".csv":
-            from samefirm.review.stored import StoreQueue  # It loads the matcher, which a folder has no use for.
+            from samefirm.review.stored import StoreQueue  # It loads the ladder, which a folder has no use for.
 
             sitting = Sitting(companies := StoreQueue(target))
         else:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from samefirm.config import ROLES
 from samefirm.errors import SamefirmError
 from samefirm.review.differences import marked
 from samefirm.review.questions import Question, Queue
@@ -64,7 +65,8 @@ class Sitting:
 def _side_by_side(question: Question) -> dict[str, Any]:
     left, right = question.left, question.right
     rows = []
-    for column in left.cells | right.cells:
+    # Roles come first and in one order, so that each field stays in its place from pair to pair.
+    for column in dict.fromkeys([*ROLES, *left.cells, *right.cells]):
         ours, theirs = left.cells.get(column, ""), right.cells.get(column, "")
         if ours or theirs:
             rows.append({"column": column, "cells": [marked(ours, theirs), marked(theirs, ours)]})
@@ -72,7 +74,7 @@ def _side_by_side(question: Question) -> dict[str, Any]:
         "pair": question.pair,
         "score": question.score,
         "reason": question.reason,
-        "records": [{"source": record.source, "id": record.id} for record in (left, right)],
+        "records": [{"source": record.source, "id": record.id, "company": record.company} for record in (left, right)],
         "rows": rows,
     }
 

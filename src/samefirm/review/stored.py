@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from samefirm.pipeline.report.text import counted
 from samefirm.review.questions import SAME_COMPANY, Listing, Question, Record
 from samefirm.store import Sighting, Store
 
@@ -27,9 +28,8 @@ class StoreQueue:
     def first(self, passing_over: Collection[str]) -> Question | None:
         for pair in self._store.pairs(len(passing_over) + 1):
             if str(pair.key) not in passing_over:
-                return Question(
-                    str(pair.key), _record(pair.left), _record(pair.right), f"{pair.score:.4g}", pair.reason
-                )
+                left, right = _record(pair.left, pair.left_company), _record(pair.right, pair.right_company)
+                return Question(str(pair.key), left, right, f"{pair.score:.4g}", pair.reason)
         return None
 
     def answer(self, pair: str, same: bool) -> None:
@@ -58,28 +58,32 @@ class StoreQueue:
         contacts = [
             [c.name, c.title, ", ".join(c.emails), ", ".join(c.phones), c.verification] for c in company.contacts
         ]
-        sightings = [[s.source, s.source_id, s.run, s.time, _cells(s)] for s in company.sightings]
-        log = [[e.id, e.time, e.who, e.action + " (undone)" * e.undone, e.rule, e.what] for e in company.log.entries]
-        name = company.fields.get("name", "")
-        heading = f"{name} · {company.id} · {company.status} · independent sources: {len(company.sources)}"
+        sightings = [[s.source, s.source_id, s.run, _minute(s.time), _cells(s)] for s in company.sightings]
+        log = [[e.id, _minute(e.time), e.who, e.deed, e.rule, e.what] for e in company.log.entries]
+        about = company.fields.get("name", ""), company.id, counted(len(company.sources), "independent source")
+        heading = " · ".join(filter(None, (*about, "in quarantine" * (company.status == "review"))))
         listings = [
             _listing(heading, "field, value, asserted by", claims),
             _listing("Sites", "name, place, sightings, id", sites),
             _listing("Contacts", "name, title, email, phone, verification", contacts),
-            _listing("Sightings", "source, id, run, time, cells", sightings),
-            _listing("Log", "entry, time, who, action, rule, what", log),
+            _listing("Sightings", "source, id, run, time (UTC), cells", sightings),
+            _listing("Log", "entry, time (UTC), who, action, rule, what", log),
         ]
         return [listing for listing in listings if listing.rows]
 
 
-def _record(sighting: Sighting) -> Record:
+def _record(sighting: Sighting, company: str) -> Record:
     """By role first, so that two sources' columns line up whatever their headers."""
     with_role = {header for role in (*sighting.fields, "id") for header in sighting.roles.get(role, ())}
-    cells = {"name": ""} | sighting.fields
+    cells = dict(sighting.fields)
     for header, value in sighting.raw.items():
         if header not in with_role:
             cells[f"{header}_" if header in cells else header] = value
-    return Record(sighting.source, sighting.source_id, cells)
+    return Record(sighting.source, sighting.source_id, cells, company)
+
+
+def _minute(time: str) -> str:
+    return time[:16].replace("T", " ")
 
 
 def _cells(sighting: Sighting) -> str:

@@ -27,6 +27,10 @@ class LogEntry:
     right_name: str | None
 
     @property
+    def deed(self) -> str:
+        return f"{self.action} (undone)" if self.undone else self.action
+
+    @property
     def what(self) -> str:
         if self.left:
             pair = f"{self.left} {self.left_name} | {self.right} {self.right_name}"
@@ -46,7 +50,7 @@ class Log:
     def __str__(self) -> str:
         rows = (
             (
-                *(str(entry.id), entry.time, entry.who, entry.action + " (undone)" * entry.undone, entry.rule),
+                *(str(entry.id), entry.time, entry.who, entry.deed, entry.rule),
                 *("" if entry.score is None else f"{entry.score:.2f}", entry.what),
             )
             for entry in self.entries

@@ -17,8 +17,9 @@ from samefirm.config import Config, Rules
 from samefirm.kernels import code_version
 from samefirm.model import Model
 from samefirm.normalize import Field, Records, normalize
+from samefirm.pipeline.workers import in_threads
 from samefirm.resolve import ladder_keys
-from samefirm.store.database import AMONG, Database, column, many
+from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.sightings import FIELDS, role_rows
 from samefirm.tables.text import hash_text
 
@@ -30,7 +31,9 @@ MAX_BLOCK = 40
 NEAREST = 12
 # A content that shares less than this part of what the row's nearest shares is all but never its match.
 LEAST_SHARE = 0.25
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
+# A key and a sighting make one integer, which SQLite stores and finds several times faster than a pair.
+_SIGHTING_BITS = 2**30 - 1
 _VETOED_BY = (Field.DOMAIN, Field.REGISTRATION, Field.REGION, Field.COUNTRY)
 
 
@@ -40,7 +43,8 @@ class Keys(NamedTuple):
 
     @staticmethod
     def of(row: NDArray[np.int32], key: Longs) -> "Keys":
-        return Keys(row, key >> 16)  # SQLite keeps 48 bits in 6 bytes, and a clash costs only a needless neighbour.
+        """The low bits make room for a sighting. A clash of the others costs only a needless neighbour."""
+        return Keys(row, key & ~_SIGHTING_BITS)
 
 
 class Keyed(NamedTuple):
@@ -64,8 +68,15 @@ class Engine:
         filled = [role for role in FIELDS if role == "name" or pc.any(pc.not_equal(rows[role], "")).as_py()]
         return normalize(rows.select(filled), self.model.spellings, self.config.rules.hosts)
 
-    def keyed(self, rows: pa.Table) -> Keyed:
-        records = self.normalize(rows)
+    def read(self, db: Database, sightings: Sequence[int]) -> tuple[pa.Table, Records]:
+        """Stored sightings as rows and as records. Threads normalise some while the next are read."""
+        starts = range(0, len(sightings), _ROWS_AT_ONCE)
+        pieces = (role_rows(db, sightings[start : start + _ROWS_AT_ONCE]) for start in starts)
+        done = in_threads(lambda rows: (rows, self.normalize(rows)), pieces, self.config.threads)
+        rows, records = zip(*done, strict=True)
+        return pa.concat_tables(rows), Records.concat(records)
+
+    def keyed(self, rows: pa.Table, records: Records) -> Keyed:
         for_ladder = ladder_keys(records, rows, self.config.rules)
         return Keyed(rows, records, Keys.of(*lasting_keys(records)), Keys.of(*for_ladder))
 
@@ -91,15 +102,15 @@ def rebuild(db: Database, engine: Engine) -> int:
     db.execute("DELETE FROM keys")
     db.execute("DELETE FROM normalised")
     sightings = column(db, "SELECT sighting FROM members WHERE active")
-    for start in range(0, len(sightings), step := 10 * _ROWS_AT_ONCE):
+    for start in range(0, len(sightings), step := 20 * _ROWS_AT_ONCE):
         some = sightings[start : start + step]
-        add(db, some, engine.keyed(role_rows(db, some)))
+        add(db, some, engine.keyed(*engine.read(db, some)))
     db.execute("REPLACE INTO meta VALUES ('keys', ?), ('rules', ?)", (engine.version, engine.rules))
     return len(sightings)
 
 
 def add(db: Database, sightings: Sequence[int], keyed: Keyed) -> None:
-    """Index sightings. Keys lead to contents, so that the copies of a row cost no keys of their own."""
+    """Index sightings. Keys lead to the first sighting of a content, so that copies cost no keys of their own."""
     records = keyed.records
     contents = records.fingerprints().view(np.int64)
     marks = hash_text(pc.binary_join_element_wise(*map(records.text, _VETOED_BY), "|")).view(np.int64) >> 32
@@ -108,11 +119,12 @@ def add(db: Database, sightings: Sequence[int], keyed: Keyed) -> None:
         "REPLACE INTO normalised VALUES (?, ?, ?, ?)",
         zip(sightings, contents.tolist(), marks.tolist(), terms.to_pylist(), strict=True),
     )
+    query = "SELECT (SELECT min(sighting) FROM normalised WHERE content = value) FROM json_each(?)"
+    (first_copy,) = numbers(db, query, many(contents.tolist()))
     row, key = np.concatenate([keyed.for_matcher, keyed.for_ladder], axis=1)
-    order = np.argsort(key)  # In order, each page of the index is visited once.
-    for some in np.array_split(order, len(order) // _ROWS_AT_ONCE + 1):
-        pairs = zip(key[some].tolist(), contents[row[some]].tolist(), strict=True)
-        db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?)", pairs)
+    postings = np.sort(key | first_copy[row])  # In order, each page of the index is visited once.
+    for some in np.array_split(postings, len(postings) // (10 * _ROWS_AT_ONCE) + 1):
+        db.execute("INSERT OR IGNORE INTO keys SELECT value FROM json_each(?)", (many(some.tolist()),))
 
 
 def neighbours(db: Database, keyed: Keyed) -> list[int]:
@@ -126,7 +138,7 @@ def neighbours(db: Database, keyed: Keyed) -> list[int]:
         contents.append(_nearest(db, Keys(row[own], key[own])))
     query = f"""
         SELECT min(sighting) FROM normalised CROSS JOIN members USING (sighting)
-        WHERE content {AMONG} AND active GROUP BY content, site"""
+        WHERE content IN (SELECT content FROM normalised WHERE sighting {AMONG}) AND active GROUP BY content, site"""
     return column(db, query, many(np.unique(np.concatenate(contents)).tolist()))
 
 
@@ -143,9 +155,12 @@ def with_company_mates(db: Database, sightings: Sequence[int]) -> set[int]:
 def _blocks(db: Database, keys: Longs) -> tuple[Longs, Longs]:
     """The number of each key's contents, and those contents. A block is cut off just past `MAX_BLOCK`."""
     query = """
-        SELECT (SELECT group_concat(content) FROM (SELECT content FROM keys WHERE keys.key = wanted.value LIMIT ?))
-        FROM json_each(?) AS wanted"""
-    blocks = pc.split_pattern(pa.array(column(db, query, MAX_BLOCK + 1, many(keys.tolist())), pa.string()), ",")
+        SELECT (
+            SELECT group_concat(posting - value)
+            FROM (SELECT posting FROM keys WHERE posting BETWEEN value AND value + ? LIMIT ?)
+        ) FROM json_each(?)"""
+    found = column(db, query, _SIGHTING_BITS, MAX_BLOCK + 1, many(keys.tolist()))
+    blocks = pc.split_pattern(pa.array(found, pa.string()), ",")
     return np.diff(blocks.offsets.to_numpy()).astype(np.int64), blocks.flatten().cast(pa.int64()).to_numpy()
 
 

@@ -63,7 +63,7 @@ def as_row(record: Mapping[str, Any]) -> pa.Table:
 
 
 def lookup(db: Database, engine: Engine, row: pa.Table) -> Match:
-    found = propose(db, engine, [_UNSTORED], engine.keyed(row))
+    found = propose(db, engine, [_UNSTORED], engine.keyed(row, engine.normalize(row)))
     company = company_of(db, ends_of(found))
     merges = [entry for entry in found if entry.action == "merge"]
     other = {entry: min(entry.ends) for entry in found}

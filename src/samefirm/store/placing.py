@@ -15,7 +15,7 @@ from samefirm.store.index import Engine, Keyed
 from samefirm.store.log import Command, Entry
 from samefirm.store.queue import held_among
 from samefirm.store.replay import Groups, advance
-from samefirm.store.sightings import latest, role_rows
+from samefirm.store.sightings import latest
 
 _LABELS = [rule.label for rule in Rule]
 
@@ -24,7 +24,7 @@ def place(command: Command, engine: Engine, sightings: Sequence[int]) -> None:
     """Resolve stored sightings onto the companies, index them, and log the outcome."""
     if not sightings:
         return
-    keyed = engine.keyed(role_rows(command.db, sightings))
+    keyed = engine.keyed(*engine.read(command.db, sightings))
     found = propose(command.db, engine, sightings, keyed)
     merges = [entry for entry in found if entry.action == "merge"]
     doubts = _with_sites(command.db, engine, [entry for entry in found if entry.action == "doubt"])
@@ -42,8 +42,8 @@ def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> l
     company = dict(zip(sightings, [*companies.tolist(), *new], strict=True)) | company_of(db, new)
     rows, records = keyed.rows, keyed.records
     if known:
-        stored = role_rows(db, known)
-        rows, records = pa.concat_tables([stored, rows]), Records.concat([engine.normalize(stored), records])
+        known_rows, known_records = engine.read(db, known)
+        rows, records = pa.concat_tables([known_rows, rows]), Records.concat([known_records, records])
     resolution = resolve(
         records,
         Known(sites, companies),
@@ -60,7 +60,7 @@ def _with_sites(db: Database, engine: Engine, doubts: list[Entry]) -> list[Entry
     """Mark the doubts where an answer of `same` also makes one site, so that answering needs no model."""
     if not doubts:
         return []
-    records = engine.normalize(role_rows(db, (end for doubt in doubts for end in doubt.ends)))
+    _, records = engine.read(db, [end for doubt in doubts for end in doubt.ends])
     left = np.arange(0, len(records), 2, dtype=np.int32)
     one_site = one_site_if_same(records, engine.model, left, left + 1)
     return [doubt._replace(same_site=same) for doubt, same in zip(doubts, one_site.tolist(), strict=True)]

@@ -85,7 +85,8 @@ CREATE TABLE normalised (
     terms TEXT NOT NULL  -- what a search reads
 );
 CREATE INDEX normalised_content ON normalised (content);
-CREATE TABLE keys (key INTEGER, content INTEGER, PRIMARY KEY (key, content)) WITHOUT ROWID;
+-- 34 bits of a key, then 30 bits of the sighting that stands for a content with that key.
+CREATE TABLE keys (posting INTEGER PRIMARY KEY);
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE VIEW live_log AS SELECT * FROM log WHERE NOT EXISTS (SELECT 1 FROM log AS later WHERE later.target = log.id);

@@ -44,19 +44,20 @@ async function show(path, body, draw) {
     byId("companies").replaceChildren(link("← Back to the queue (Esc)", closeSearch), ...draw(reply));
     byId("companies").hidden = false;
     document.body.classList.add("searching");
+    scrollTo(0, 0);
     showError("");
   } catch (error) {
     showError(error.message);
   }
 }
 
-const showCompany = (id) => show("company", { id }, (listings) => listings.flatMap(listing));
+export const companyLink = (text, id) => link(text, () => show("company", { id }, (found) => found.flatMap(listing)));
 
 function search() {
   clearTimeout(typing);
   const text = byId("search").value.trim();
   if (!text) return;
-  const linked = ([name, ...rest]) => [link(name || rest.at(-1), () => showCompany(rest.at(-1))), ...rest];
+  const linked = ([name, ...rest]) => [companyLink(name || rest.at(-1), rest.at(-1)), ...rest];
   show("search", { text }, (found) => listing({ ...found, rows: found.rows.map(linked) }));
 }
 

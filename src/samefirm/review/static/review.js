@@ -1,4 +1,4 @@
-import { closeSearch, isSearching, offerSearch } from "./companies.js";
+import { closeSearch, companyLink, isSearching, offerSearch } from "./companies.js";
 import { byId, call, counted, element, showError } from "./page.js";
 
 const KEYS = { s: "same", d: "different", k: "skip", u: "undo" };
@@ -27,12 +27,13 @@ function cell(pieces) {
 function showQuestion({ score, reason, records, rows }) {
   byId("score").textContent = score && `score ${score}`;
   byId("reason").textContent = reason;
-  const heads = records.map(({ source, id }) => element("th", "", element("b", "", source), " ", id));
+  const heads = records.map(({ source, id, company }) =>
+    element("th", "", element("b", "", source), " ", id, ...(company ? [" · ", companyLink(company, company)] : [])),
+  );
   byId("pair").replaceChildren(
     element("thead", "", element("tr", "", element("th"), ...heads)),
     element("tbody", "", ...rows.map((row) => element("tr", "", element("th", "", row.column), ...row.cells.map(cell)))),
   );
-  byId("pair").dataset.pair = view.question.pair;
 }
 
 function show(next) {
@@ -78,7 +79,7 @@ function act(action) {
   if (busy || !view || byId(action).disabled) return;
   if (action === "undo") return send("undo");
   const seconds = (performance.now() - shownAt) / 1000;
-  if (seconds < BREAK_SECONDS) secondsTaken.push(seconds);
+  if (action !== "skip" && seconds < BREAK_SECONDS) secondsTaken.push(seconds);
   send(action, { pair: view.question.pair });
 }
 
