@@ -17,8 +17,11 @@ from samefirm.pipeline.runs import RUN_FILE, STAGES, open_run, release
 from samefirm.pipeline.stages import running
 from samefirm.pipeline.summary import LinkResult
 from samefirm.pipeline.work import clear_outdated
+from samefirm.resolve.linking_rules import with_written_rules
 from samefirm.tables import Input, OutputFolder, Source, open_sources
 from samefirm.tables.decisions import read_decisions
+from samefirm.tables.files import writing_to
+from samefirm.tables.inputs import several
 
 Lists = Input | Sequence[Input] | Mapping[str, Input]
 
@@ -26,11 +29,10 @@ Lists = Input | Sequence[Input] | Mapping[str, Input]
 def open_lists(reference: Input, records: Lists, config: Config) -> list[Source]:
     """The reference first. A mapping gives the records' sources their names."""
     if isinstance(records, Mapping):
-        sources = open_sources(
-            {"reference" if "reference" not in records else "reference list": reference, **records}, config
-        )
+        name = "reference list" if "reference" in records else "reference"
+        sources = open_sources({name: reference, **records}, config)
     else:
-        sources = open_sources([reference, *(records if isinstance(records, list | tuple) else [records])], config)
+        sources = open_sources([reference, *several(records)], config)
     if len(sources) < 2:
         raise SamefirmError("There are no records to link. Give at least one list beside the reference.")
     return sources
@@ -52,33 +54,40 @@ def link(
 ) -> LinkResult:
     """Find, for each record, the one reference that it belongs to, and write the results to the folder `out`.
 
-    A list is a file, or an Arrow, pandas or Polars table. `settings` are those of the config file, such as `columns`.
+    A list is a file, or an Arrow, pandas or Polars table. `records` is one list, several, or a dict by source name.
+    `decisions` are answered queues, or result folders that hold some. `settings` are those of the config file.
     """
     if until not in STAGES:
         raise SamefirmError(f"There is no stage {until}. The stages are {', '.join(STAGES)}.")
     config, model = load_config(config, **settings), load_model(model)
     sources = open_lists(reference, records, config)
     answers = read_decisions(decisions, config)
-    with OutputFolder(out, sources) as folder, running(config) as runner:
-        folder.retire(name for name in RESULT_FILES if not (answers and name == "review.csv"))  # It may hold them.
+    with running(config) as runner, OutputFolder(out, [*sources, *several(decisions)]) as folder:
+        folder.retire(RESULT_FILES)
         (folder.work / RUN_FILE).unlink(missing_ok=True)
         run = runner.read(sources, folder.work, model)
         clear_outdated(run.work, run.current_folders())
         sizes = {part.name: sum(part.sizes) for part in run.records.parts}
-        result = LinkResult(str(out), len(run.reference), sizes, seconds=runner.progress.seconds)
-        judged, result.notes = judged_of(answers, run)
+        result = LinkResult(str(folder.path), len(run.reference), sizes, seconds=runner.progress.seconds)
+        judged, unfit = judged_of(answers, run)
+        result.notes = [*folder.unused_answers(), *unfit]
         run_stages(runner, run, until, result)
         if until == "assign":
+            result.decisions = len(judged.same) if several(decisions) else None
+            if config.rules.always or config.rules.never:
+                judged, notes = with_written_rules(judged, run, config.rules)
+                result.notes += notes
             challenge = all(source.challenge_layout for source in sources)
             output = Output(one_per_source, "parquet" if parquet else "csv", wide, challenge)
             publish_links(runner, run, folder, judged, output, result)
-        run.save(result)
+        with writing_to(folder.path):
+            run.save(result)
     return result
 
 
 def explain(folder: Path | str, reference_id: str, record_id: str, source: str | None = None) -> Explanation:
     """Why a pair of a finished run did or did not match. `source` is needed if several sources have the record's id."""
-    run = open_run(folder)
+    run = open_run(Path(folder).expanduser())
     if run.links() is None:
         raise SamefirmError(f"The run in {folder} stopped early. Run `samefirm link` again without --until.")
     (reference,) = run.reference.locate(pa.array([str(reference_id)]), "reference", lambda _: str(folder))

@@ -5,25 +5,30 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from samefirm.cli.options import ColumnOption, ConfigOption, EncodingOption, SheetOption, ThreadsOption, settings
+from samefirm.cli.options import (
+    ColumnOption,
+    ConfigOption,
+    DecisionsOption,
+    EncodingOption,
+    ModelOption,
+    OutOption,
+    SheetOption,
+    ThreadsOption,
+    settings,
+)
 
 
 def dedupe(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Lists that may hold duplicates.")],
-    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")],
-    decisions: Annotated[
-        list[Path] | None,
-        Option("--decisions", metavar="PATH", help="An answered queue, or a folder of results. May be repeated."),
-    ] = None,
+    out: OutOption,
+    decisions: DecisionsOption = None,
     priority: Annotated[
         str | None, Option("--priority", metavar="COLUMN", help="Rank the review queue by this column of money.")
     ] = None,
     review_hours: Annotated[
         float | None, Option("--review-hours", metavar="H", help="Queue as many pairs as fit in this many hours.")
     ] = None,
-    model: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="A folder made by train. Default: the shipped model.")
-    ] = None,
+    model: ModelOption = None,
     config: ConfigOption = None,
     column: ColumnOption = None,
     encoding: EncodingOption = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import samefirm
-from samefirm.cli.options import ConfigOption, EncodingOption, SheetOption, settings
+from samefirm.cli.options import ConfigOption, EncodingOption, JsonOption, SheetOption, settings
 
 
 def evaluate(
@@ -16,7 +16,7 @@ def evaluate(
     grain: Annotated[
         str, Option(metavar="company|site", help="For `dedupe`: what the true clusters stand for.")
     ] = "company",
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: JsonOption = False,
     config: ConfigOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,

@@ -9,7 +9,10 @@ import samefirm
 from samefirm.cli.options import (
     ColumnOption,
     ConfigOption,
+    DecisionsOption,
     EncodingOption,
+    ModelOption,
+    OutOption,
     SchedulerOption,
     SheetOption,
     ThreadsOption,
@@ -28,10 +31,10 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it
 def link(
     reference: Reference,
     records: Records,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
-    model: Annotated[Path | None, Option(metavar="DIR", help="A model from `train`. Default: the shipped one.")] = None,
+    out: OutOption,
+    model: ModelOption = None,
     until: Annotated[str, Option(metavar="STAGE", help="Stop after normalize, block, prune or match.")] = "assign",
-    decisions: Annotated[list[Path] | None, Option(metavar="FILE", help="Obey these answers. May be repeated.")] = None,
+    decisions: DecisionsOption = None,
     one_per_source: Annotated[
         bool, Option("--one-per-source", help="Give a reference at most one record of each list.")
     ] = False,
@@ -55,7 +58,7 @@ def link(
 def train(
     reference: Reference,
     records: Records,
-    truth: Annotated[Path, Option(metavar="FILE", help="The true pairs, labelled pairs, or an answered review file.")],
+    truth: Annotated[Path, Option(metavar="PATH", help="True or labelled pairs, or answers as for --decisions.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The folder for the model.")],
     config: ConfigOption = None,
     column: ColumnOption = None,

@@ -24,6 +24,15 @@ EncodingOption = Annotated[
 SheetOption = Annotated[
     list[str] | None, Option("--sheet", metavar="[FILE:]SHEET", help="A workbook's sheet, by name or number from 1.")
 ]
+OutOption = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
+ModelOption = Annotated[
+    Path | None, Option("--model", metavar="MODEL", help="A folder made by `train`. Default: the shipped model.")
+]
+DecisionsOption = Annotated[
+    list[Path] | None,
+    Option("--decisions", metavar="PATH", help="An answered queue, or a folder of results. May be repeated."),
+]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ThreadsOption = Annotated[int | None, Option("--threads", metavar="N", help="Threads to use. Default: all cores.")]
 SchedulerOption = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from samefirm.cli.options import ColumnOption, ConfigOption, EncodingOption, SheetOption, ThreadsOption, settings
+from samefirm.cli.options import (
+    ColumnOption,
+    ConfigOption,
+    EncodingOption,
+    JsonOption,
+    ModelOption,
+    OutOption,
+    SheetOption,
+    ThreadsOption,
+    settings,
+)
 from samefirm.errors import SamefirmError
 
 if TYPE_CHECKING:
@@ -17,8 +27,6 @@ app = Typer(no_args_is_help=True, help="Keep a lasting store of companies, for s
 
 StoreArgument = Annotated[Path, Argument(metavar="STORE", help="The store's file, such as firms.db.")]
 WhoOption = Annotated[str | None, Option("--who", metavar="NAME", help="Who the log names. Default: your login.")]
-ModelOption = Annotated[Path | None, Option("--model", metavar="MODEL", help="A model made by `samefirm train`.")]
-JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 _COMPANY_HELP = "A company id such as C12, or one of its rows as SOURCE:ID."
 
 
@@ -124,7 +132,7 @@ def log(
 
 
 @app.command()
-def export(store: StoreArgument, out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")]) -> None:
+def export(store: StoreArgument, out: OutOption) -> None:
     """Write the crosswalk, companies, sites, review queue, contacts and provenance as CSV."""
     print(_store(store).export(out))
 

@@ -12,7 +12,7 @@ from samefirm.model import Model
 from samefirm.pipeline.steps import Matched, calibrated, contest
 
 # Reasons that assignment gives, beside the matcher's codes.
-JUDGED, TIED = -1, 1 << 30
+JUDGED, TIED, CROWDED_OUT = -1, 1 << 30, 1 << 29
 
 
 class Judged(NamedTuple):
@@ -42,7 +42,7 @@ class Links(NamedTuple):
         return Links(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: NDArray[Any] | slice) -> "Links":
-        return Links(*(column[which] for column in self))
+        return Links._make(column[which] for column in self)
 
 
 def assign(matched: Matched, records: int, model: Model, judged: Judged) -> Links:
@@ -76,4 +76,4 @@ def one_per_source(links: Links, sources: NDArray[np.int16]) -> Links:
     is_tied = np.append(~leads[1:] & (score[1:] == score[:-1]), False)[: len(leads)]
     is_match = links.is_match.copy()
     is_match[matches] = leads & ~is_tied | (links.reason[matches] == JUDGED)
-    return links._replace(is_match=is_match)
+    return links._replace(is_match=is_match, reason=links.reason | (links.is_match & ~is_match) * np.int32(CROWDED_OUT))

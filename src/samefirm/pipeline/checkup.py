@@ -4,7 +4,7 @@ import numpy as np
 
 from samefirm.blocking import Pairs
 from samefirm.features import describe_reasons
-from samefirm.pipeline.assigning import Links
+from samefirm.pipeline.assigning import TIED, Links
 from samefirm.pipeline.runs import Run
 
 ALMOST_NOTHING = 0.02  # of the shorter list
@@ -49,7 +49,7 @@ def drift(run: Run, countries: list[tuple[str, int, float, float]], pairs: int) 
             if country not in profile["countries"]:
                 remarks.append(f"country {country} is new")
             compare(f"candidates a reference in {country}", candidates, profile["candidates_per_reference"])
-            if abs(empty - profile["left_empty"]) > EMPTY_GAP:
+            if abs(empty - profile["left_empty"]) > EMPTY_GAP + references**-0.5:  # two standard errors at most
                 remarks.append(
                     f"{empty:.0%} of references left empty in {country} ({profile['left_empty']:.0%} in training)"
                 )
@@ -62,17 +62,20 @@ def why_so_few(run: Run, links: Links) -> list[str]:
     if shorter < LEAST_ROWS or matches > ALMOST_NOTHING * shorter:
         return []
     sample = run.matched(max(run.records.shards, key=lambda shard: shard.size))
-    columns = " and ".join(
-        f"{' + '.join(p.roles['name'])} in {p.name}" for p in (*run.reference.parts, *run.records.parts)
-    )
+    parts = (*run.reference.parts, *run.records.parts)
+    columns = ", ".join(f"{' + '.join(part.roles['name'])} in {part.name}" for part in parts)
     check = (
-        f"Check that the lists overlap, and that the names are in {columns}; --column name=HEADER picks another column."
+        f"Check that the lists overlap, and that the right columns were taken as names ({columns}); "
+        "--column name=HEADER picks another."
     )
-    if len(links.record) - matches > 0.1 * shorter:
+    doubtful = links.reason[~links.is_match]
+    if len(doubtful) > 0.1 * shorter and np.count_nonzero(doubtful & TIED) > len(doubtful) / 2:
+        cause = "Most records fit several references equally. Run `samefirm dedupe` on the reference list first."
+    elif len(doubtful) > 0.1 * shorter:
         cause = "Many pairs are doubtful. Add columns such as address or phone, or answer review.csv."
     elif len(sample.reason) < 0.1 * shorter:
         cause = f"The lists share hardly any names. {check}"
     else:
-        commonest = describe_reasons(np.bincount(sample.reason).argmax(keepdims=True).astype(np.int32))
+        commonest = describe_reasons(np.array([np.bincount(sample.reason).argmax()], np.int32))
         cause = f"Of the nearest pairs, most often: {commonest[0]}. {check}"
     return [f"Almost nothing matched. {cause}"]

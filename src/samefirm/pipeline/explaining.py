@@ -7,9 +7,11 @@ import pyarrow as pa
 
 from samefirm.blocking import Pairs, shared_keys
 from samefirm.features import describe_reasons, reason_codes
+from samefirm.features.guards import guarded
 from samefirm.model.fitting import contributions
 from samefirm.normalize import Field, Records
 from samefirm.pipeline import steps
+from samefirm.pipeline.report.text import printable
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard, Side
 from samefirm.pipeline.steps import Candidates
@@ -33,7 +35,7 @@ class Explanation:
     def __str__(self) -> str:
         lines = [self.verdict, f"Evidence: {self.reason}"]
         for title, original, normalized in zip(("Reference", "Record"), self.originals, self.normalized, strict=True):
-            lines += ["", f"{title}: {' | '.join(filter(None, original.values()))}"]
+            lines += ["", f"{title}: {printable(' | '.join(filter(None, original.values())))}"]
             lines += [f"  {field:<13}{words}" for field, words in normalized.items()]
         keys = ", ".join(f"{name} ×{count}" for name, count in self.shared_keys.items())
         lines += ["", f"Shared keys: {keys or 'none'}", "", f"{'Feature':<30}{'Value':>9}{'Log-odds':>10}"]
@@ -49,7 +51,7 @@ def explain_pair(run: Run, reference: int, record: int) -> Explanation:
     sides = run.references.meet(batch)
     pruned = Candidates.among_rivals(_of_record(run.scored("prune", shard), own))
     if reference not in pruned.pairs.reference:  # Show what the matcher would have said.
-        pair = Pairs(*np.array([[reference], [own]], np.int32), np.full(1, -1, np.float32))
+        pair = Pairs(np.array([reference], np.int32), np.array([own], np.int32), np.full(1, -1, np.float32))
         pruned = Candidates.among_rivals(
             Pairs.concat([pruned.pairs, steps.prune(sides, Candidates.alone(pair), run.model.pruner)])
         )
@@ -57,6 +59,9 @@ def explain_pair(run: Run, reference: int, record: int) -> Explanation:
     features = next(run.features(shard, batch, pruned))
     keys = shared_keys(sides, (run.references.records.coordinates, batch.coordinates), reference, own)
     lost_at, verdict = _verdict(run, shard, reference, own, bool(keys), float(pruned.pairs.score[0]))
+    log_odds = run.model.matcher.log_odds(features)
+    if lost_at == "match" and guarded(log_odds, features) < log_odds:
+        verdict += " Its score is capped, since only a person may join different numbers, places or registrations."
     return Explanation(
         verdict,
         lost_at,
@@ -75,29 +80,30 @@ def _verdict(
     links, model = run.links(), run.model
     assert links is not None
     link = _of_record(links, record + shard.first)
+    scored = _of_record(run.scored("match", shard), record)
+    outcome = steps.contest(*scored)
     if reference in link.reference:
+        if link.score[0] == 1 and 1 not in steps.calibrated(outcome.log_odds, model)[scored.reference == reference]:
+            return None, "Match, decided by a person."
         return None, f"Match, with score {link.score[0]:.4f} (the threshold is {model.threshold:g})."
     instead = f" The record matched {_original(run.reference, link.reference[0])['id']}." if len(link.score) else ""
     if reference not in _of_record(run.scored("prune", shard), record).reference:
         cause = "their shared keys are too common, or other pairs share more" if has_keys else "they share no key"
         return "block", f"No match: lost in blocking, since {cause}.{instead}"
-    scored = _of_record(run.scored("match", shard), record)
     if reference not in scored.reference:
         cause = f"its probability {probability:.2g} is below the cut-off {model.pruning_cutoff:.2g}"
         if probability >= model.pruning_cutoff:
             cause = f"the reference has {run.pruned_per_reference} better candidates"
         return "prune", f"No match: lost in pruning, since {cause}.{instead}"
-    at, outcome = int(np.argmax(scored.reference == reference)), steps.contest(*scored)
+    at = int(np.argmax(scored.reference == reference))
     score, alone = (steps.calibrated(log_odds, model)[at] for log_odds in (outcome.log_odds, scored.score))
     if outcome.ties[at] and alone >= model.review_threshold:
         return "assign", f"No match: lost in assignment, since another reference fits equally well.{instead}"
     if alone < model.threshold:
         band = "goes to review" if score >= model.review_threshold and not instead else "is below the threshold"
-        return (
-            "match",
-            f"No match: lost in matching. Its score {score:.4f} {band}; a match needs {model.threshold:g}.{instead}",
-        )
-    cause = "a rival reference" if score < model.threshold else "a decision or --one-per-source"
+        cause = f"Its score {score:.4f} {band}; a match needs {model.threshold:g}"
+        return "match", f"No match: lost in matching. {cause}.{instead}"
+    cause = "a rival reference" if score < model.threshold else "a decision, a rule or --one-per-source"
     return "assign", f"No match: lost in assignment to {cause}, with score {score:.4f}.{instead}"
 
 

@@ -57,7 +57,9 @@ def publish_links(
             result.to_review = len(links.is_match) - result.matches
             result.queued = write_queue(path_of("review.csv"), run, links, runner.config.linking.review_limit)
             result.countries = checkup.by_country(run, scored, links)
-            result.notes += checkup.why_so_few(run, links) or checkup.drift(run, result.countries, len(scored.record))
+            result.notes[:0] = checkup.why_so_few(run, links) or checkup.drift(
+                run, result.countries, len(scored.record)
+            )
             _save_matches(run, links)
         marks = {"review": run.model.review_threshold, "match": run.model.threshold}
         scores = Histogram("Scores of matches and pairs to review", links.score, marks)

@@ -14,7 +14,7 @@ from samefirm.blocking import Pairs
 from samefirm.evaluation import pair_codes
 from samefirm.features import describe_reasons
 from samefirm.kernels import Ints
-from samefirm.pipeline.assigning import JUDGED, TIED, Links
+from samefirm.pipeline.assigning import CROWDED_OUT, JUDGED, TIED, Links
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard
 from samefirm.pipeline.workers import in_threads
@@ -32,9 +32,10 @@ def in_words(reasons: Ints) -> pa.Array:
     """The reasons as a dictionary array."""
     encoded = pa.array(reasons).dictionary_encode()
     codes = encoded.dictionary.to_numpy()
-    words = describe_reasons(np.where(codes == JUDGED, 0, codes & ~TIED)).to_pylist()
+    words = describe_reasons(np.where(codes == JUDGED, 0, codes & ~(TIED | CROWDED_OUT))).to_pylist()
+    remarks = {0: "", TIED: "tied with another reference; ", CROWDED_OUT: "another record fits as well or better; "}
     words = [
-        "decided by a person" if code == JUDGED else f"tied with another reference; {text}" if code & TIED else text
+        "decided by a person" if code == JUDGED else remarks[code & (TIED | CROWDED_OUT)] + text
         for code, text in zip(codes.tolist(), words, strict=True)
     ]
     return pa.DictionaryArray.from_arrays(encoded.indices, pa.array(words, pa.string()))

@@ -13,7 +13,7 @@ from samefirm.tables.questions import review_table
 
 
 def write_queue(path: Path, run: Run, links: Links, limit: int) -> int:
-    """The likeliest pairs come first, since each of those adds the most matches for the time spent. Returns how many."""
+    """Returns how many pairs it holds. The likeliest come first, since they add the most matches for the time spent."""
     doubtful = links.take(np.flatnonzero(~links.is_match))
     queue = doubtful.take(np.argsort(-doubtful.score, kind="stable")[:limit])
     left, right = run.reference.full_rows(queue.reference), run.records.full_rows(queue.record)

@@ -5,9 +5,19 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from samefirm.errors import SamefirmError
 from samefirm.pipeline.report import Figures, Funnel, Notes, Section, Table, stage_times
-from samefirm.progress import duration
+from samefirm.pipeline.report.text import counted
+from samefirm.progress import time_taken
 from samefirm.tables import read_table
+
+_NOTES_SHOWN = 20
+
+
+def shown_notes(notes: list[str]) -> list[str]:
+    """As many notes as a summary has room for."""
+    more = len(notes) - _NOTES_SHOWN
+    return notes[:_NOTES_SHOWN] + ([f"report.html lists {more:,} more of these notes."] if more > 0 else [])
 
 
 @dataclass
@@ -22,12 +32,15 @@ class LinkResult:
     matches: int | None = None
     to_review: int = 0
     queued: int = 0
+    decisions: int | None = None  # how many were obeyed, if any file was given
     countries: list[tuple[str, int, float, float]] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def links(self) -> pa.Table:
         """The links file as a table."""
+        if self.matches is None:
+            raise SamefirmError(f"The run in {self.folder} stopped early, so it has no links. Run it without `until`.")
         if (parquet := Path(self.folder) / "links.parquet").exists():
             from pyarrow.parquet import read_table as read_parquet
 
@@ -46,21 +59,24 @@ class LinkResult:
 
     def __str__(self) -> str:
         records = sum(self.records.values())
-        lines = [f"Read     {self.references:,} references and {records:,} records"]
+        lines = [f"Read     {counted(self.references, 'reference')} and {counted(records, 'record')}"]
         if self.blocked is not None:
             pairs = (f"{count:,} {name}" for name, count in self._funnel().items() if name.startswith("after"))
             lines.append(f"Pairs    {', '.join(pairs)}")
         if self.matches is not None:
-            lines.append(f"Matched  {self.matches:,} records; {records - self.matches:,} have no match")
+            lines.append(f"Matched  {counted(self.matches, 'record')}; {records - self.matches:,} without a match")
             left_out = (
                 f"; review.csv holds the {self.queued:,} likeliest and leaves out {self.to_review - self.queued:,}"
             )
-            lines.append(f"Review   {self.to_review:,} pairs{left_out if self.queued < self.to_review else ''}")
-        stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in self.seconds.items())
-        lines.append(f"Time     {duration(sum(self.seconds.values()))} ({stages})")
-        if self.matches is not None:
-            lines.append(f"Results  {self.folder}")
-        return "\n".join(lines + self.notes)
+            lines.append(
+                f"Review   {counted(self.to_review, 'pair')}{left_out if self.queued < self.to_review else ''}"
+            )
+        if self.decisions is not None:
+            lines.append(f"Obeyed   {counted(self.decisions, 'decision')}")
+        lines.append(f"Time     {time_taken(self.seconds)}")
+        stopped = "none yet. Run it again without --until to go on from here."
+        lines.append(f"Results  {stopped if self.matches is None else self.folder}")
+        return "\n".join(lines + shown_notes(self.notes))
 
     def sections(self) -> list[Section]:
         figures = {"references": self.references, "records": sum(self.records.values())}

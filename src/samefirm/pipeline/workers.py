@@ -8,13 +8,12 @@ from typing import Any, TypeVar
 
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
-from samefirm.pipeline.runs import Run, engine_version
+from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Run, Shard], Any], Run, Sequence[Shard]], Iterator[Any]]
-CONNECT_SECONDS = 10
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -39,43 +38,8 @@ def workers(config: Config) -> Iterator[Mapper]:
         yield lambda function, run, shards: in_threads(lambda shard: function(run, shard), shards, config.threads)
         return
     try:
-        from distributed import Client
+        from samefirm.pipeline.cluster import on_cluster
     except ImportError:
-        raise SamefirmError("--scheduler needs Dask. Install samefirm with its `dask` extra.") from None
-    try:
-        client = Client(config.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SamefirmError(f"Cannot reach a Dask scheduler at {config.scheduler} ({error}).") from None
-
-    def on_cluster(function: Callable[[Run, Shard], Any], run: Run, shards: Sequence[Shard]) -> Iterator[Any]:
-        # As a task's result, the run is sent once, and made again if its worker dies.
-        shared = client.submit(_checked, run, engine_version(), pure=False)
-        futures = [client.submit(_call, function, shared, _Opaque(shard), pure=False) for shard in shards]
-        return (future.result() for future in futures)
-
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
-        except TimeoutError:
-            raise SamefirmError(f"{config.scheduler} has no workers. Start one with `dask worker`.") from None
-        yield on_cluster
-
-
-class _Opaque:
-    """Keeps Dask from taking a shard, which is a tuple, apart."""
-
-    def __init__(self, shard: Shard) -> None:
-        self.shard = shard
-
-
-def _checked(run: Run, version: str) -> tuple[Run, str]:
-    return run, version
-
-
-def _call(function: Callable[[Run, Shard], Any], shared: tuple[Run, str], wrapped: _Opaque) -> Any:
-    run, version = shared
-    if version != engine_version():
-        raise SamefirmError("A Dask worker has another version of samefirm. Install the same one everywhere.")
-    if not run.work.exists():
-        raise SamefirmError(f"A Dask worker cannot see {run.work.parent}. Mount it at the same path on every worker.")
-    return function(run, wrapped.shard)
+        raise SamefirmError('--scheduler needs Dask. Install it with: pip install "dask[distributed]"') from None
+    with on_cluster(config.scheduler) as mapper:
+        yield mapper

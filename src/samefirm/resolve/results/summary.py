@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from samefirm.pipeline.summary import shown_notes
 from samefirm.resolve.doubting.queue import Cost
 
-_NOTES_SHOWN = 20
 COST_HEADER = ("score limit", "pairs", "hours", "duplicates expected")
 
 
@@ -44,7 +44,7 @@ class DedupeResult:
                 for row in [COST_HEADER, *self.cost_rows()]
             ]
         if self.notes:
-            lines += ["", *self.shown_notes()]
+            lines += ["", *shown_notes(self.notes)]
         return "\n".join([*lines, "", f"Results are in {self.folder}"])
 
     def queue_sentence(self) -> str:
@@ -59,7 +59,3 @@ class DedupeResult:
             (f"{limit:.2f}", f"{pairs:,}", f"{hours:,.2f}", f"{found:,.0f}")
             for limit, pairs, hours, found in self.costs
         ]
-
-    def shown_notes(self) -> list[str]:
-        more = len(self.notes) - _NOTES_SHOWN
-        return self.notes[:_NOTES_SHOWN] + ([f"report.html lists {more:,} more of these notes."] if more > 0 else [])
