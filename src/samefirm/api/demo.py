@@ -31,7 +31,7 @@ class DemoResult:
 
 def demo(folder: Path | str = "demo", references: int = 10_000) -> DemoResult:
     """Write a training set and a test set to the folder, then train, link and evaluate."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     with OutputFolder(folder) as out, out.publish() as path_of:
         for seed, split in enumerate(("train", "test")):
             data = linking_set(references, seed)

@@ -44,7 +44,7 @@ def train(
     config, out = load_config(config, **settings), Path(out).expanduser()
     sources = open_lists(reference, records, config)
     work_folder = out.resolve().with_name(f"{out.resolve().name}.work")
-    with OutputFolder(out, [*sources, truth]) as folder, OutputFolder(work_folder) as work, running(config) as runner:
+    with running(config) as runner, OutputFolder(out, [*sources, truth]) as folder, OutputFolder(work_folder) as work:
         folder.check(_MODEL_FILES)
         run = runner.read(sources, work.work, load_model())
         with runner.progress.stage("read"):
@@ -55,7 +55,7 @@ def train(
                 f"Too few labels: {true} true and {false} false pairs. Training needs at least {LEAST_LABELS}, some of "
                 "them true. Without --model, `link` uses the shipped model, which needs none."
             )
-        result = TrainResult(str(out), true, runner.progress.seconds)
+        result = TrainResult(str(out), true, labels.partial, runner.progress.seconds)
         enough = min(true, 5 * false) if labels.partial else true
         if enough >= NEW_MODEL_PAIRS and labels.judged().sum() >= NEW_MODEL_REFERENCES:
             trainer = Trainer(runner, run, labels)
@@ -82,11 +82,13 @@ def tune(model: Path | str, pruning_recall: float | None = None) -> TuneResult:
     """Show what each pruning recall costs and gives. With `pruning_recall`, set it and tune the threshold again."""
     if pruning_recall is not None and not 0.5 <= pruning_recall <= 1:
         raise SamefirmError(f"The pruning recall {pruning_recall:g} is not between 0.5 and 1. Try 0.995.")
-    loaded, held_out = load_model(model), validation.load_validation(Path(model))
+    model = Path(model).expanduser()
+    loaded, held_out = load_model(model), validation.load_validation(model)
     result = TuneResult.of(str(model), held_out, loaded, pruning_recall or loaded.pruning_recall)
     with OutputFolder(model) as folder, folder.publish() as path_of:
         result.plot().savefig(path_of(PLOT))
         if pruning_recall is not None:
             chosen = result.chosen
+            folder.adopt(FILES)
             save_model(replace(chosen.model, profile=loaded.profile | profile_of(chosen)), path_of)
     return result

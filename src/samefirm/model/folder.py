@@ -51,7 +51,7 @@ def load_model(folder: Path | str | Model | None = None) -> Model:
     """The model in this folder, or the shipped one."""
     if isinstance(folder, Model):
         return folder
-    folder = Path(folder or shipped_folder())
+    folder = Path(folder or shipped_folder()).expanduser()
     try:
         return _parse(*((folder / name).read_text(encoding="utf-8") for name in FILES))
     except (FileNotFoundError, NotADirectoryError) as error:

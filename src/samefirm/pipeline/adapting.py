@@ -1,13 +1,14 @@
 """Adapts the shipped model to a few labels, and keeps the change only if cross-validation shows a gain."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from samefirm.blocking import Pairs
 from samefirm.errors import SamefirmError
 from samefirm.evaluation import LinkFigures, Truth, score_links
+from samefirm.features.guards import guarded
 from samefirm.kernels import Floats
 from samefirm.model import Forest, Model
 from samefirm.model.fitting import Examples, fit_forest
@@ -16,13 +17,20 @@ from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard
 from samefirm.pipeline.stages import Runner
 
+IF_A_SAMPLE = "A pair that is not listed counts as false. If the file is a sample, add a column `label` with 1 or 0."
 FOLDS = 5
 LEAST_OF_A_KIND = 3
-# Small steps and a strong penalty: a few labels may nudge the shipped model, but not overrule it.
-TREES, SETTINGS = (
-    30,
-    {"num_leaves": 4, "learning_rate": 0.15, "min_data_in_leaf": 5, "lambda_l2": 3.0, "min_data_in_bin": 1},
-)
+STANDARD_ERRORS = 2  # by which the held-out loss must fall: with one, luck passes too often
+# Small steps, a strong penalty and few features a tree: a few labels may nudge the shipped model, but not overrule it.
+TREES = 60
+SETTINGS: dict[str, Any] = {
+    "num_leaves": 4,
+    "learning_rate": 0.1,
+    "lambda_l2": 8.0,
+    "feature_fraction": 0.15,
+    "min_data_in_leaf": 2,
+    "min_data_in_bin": 1,
+}
 
 
 class Adapted(NamedTuple):
@@ -41,9 +49,9 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     parts, examples = zip(
         *runner.here("examples", lambda shard: _examples(run, truth, shard), run.records.shards), strict=True
     )
-    pairs, every = Pairs.concat(parts), Examples.concat(examples).only(run.model.matcher.features)
+    pairs, every = Pairs.concat(parts), Examples.concat(examples)
     labels, model = truth.label(pairs.reference, pairs.record), run.model
-    before = model.matcher.log_odds(every.columns())
+    before = _log_odds(model.matcher, every)
     blocked = run.pairs("block")
     assert blocked
 
@@ -56,20 +64,20 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     unchanged = Adapted(model, shipped, shipped, False, outcome)
     if not truth.partial and shipped.precision < 0.5 < shipped.recall:
         raise SamefirmError(
-            f"The truth lists {shipped.true_pairs:,} pairs, but about {shipped.predicted:,} records match, and a pair that "
-            "is not listed counts as wrong. If the file is a sample, add a column `label` with 1 or 0 for each pair."
+            f"The truth lists {shipped.true_pairs:,} pairs, but about {shipped.predicted:,} match. {IF_A_SAMPLE}"
         )
     groups = len(np.unique(pairs.reference[labels >= 0]))
     if groups < FOLDS or min(np.count_nonzero(labels == kind) for kind in (0, 1)) < LEAST_OF_A_KIND:
         return unchanged
 
     def fitted(rows: np.ndarray) -> Forest:
-        return fit_forest(every.take(rows[labels[rows] >= 0]), TREES, 1, start=model.matcher, **SETTINGS)
+        labelled = every.take(rows[labels[rows] >= 0]).only(model.matcher.features)
+        return fit_forest(labelled, TREES, 1, start=model.matcher, **SETTINGS)
 
     after = before.copy()
     with runner.progress.stage("fit matcher"):
         for fit, check in GroupKFold(FOLDS).split(labels, groups=pairs.reference):
-            after[check] = fitted(fit).log_odds(every.take(check).columns())
+            after[check] = _log_odds(fitted(fit), every.take(check))
         figures, outcome = judged(after)
         if figures.macro_f05 <= shipped.macro_f05 or not _surely_better(before, after, labels):
             return unchanged
@@ -86,8 +94,12 @@ def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
     return pruned.pairs._replace(record=pruned.pairs.record + np.int32(shard.first)), examples
 
 
+def _log_odds(matcher: Forest, examples: Examples) -> Floats:
+    return guarded(matcher.log_odds(examples.columns()), examples.columns())
+
+
 def _surely_better(before: Floats, after: Floats, labels: np.ndarray) -> bool:
-    """Whether the log loss of held-out pairs falls by more than its standard error."""
+    """Whether the log loss of held-out pairs falls by more than chance explains."""
     sign = 1 - 2.0 * labels[labels >= 0]
     gain = np.logaddexp(0, sign * before[labels >= 0]) - np.logaddexp(0, sign * after[labels >= 0])
-    return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))
+    return bool(gain.mean() > STANDARD_ERRORS * gain.std() / np.sqrt(len(gain)))

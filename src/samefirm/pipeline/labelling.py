@@ -12,18 +12,18 @@ from samefirm.pipeline.runs import Run
 from samefirm.tables import Input
 from samefirm.tables.decisions import Answer, find_judgements, read_decisions
 from samefirm.tables.headers import header_key
-from samefirm.tables.inputs import open_table
+from samefirm.tables.inputs import answer_files, open_table
 from samefirm.tables.labels import read_labels
 
 
 def truth_of(input: Input, run: Run, config: Config) -> Truth:
-    """From a truth file, labelled pairs, or an answered review queue."""
+    """From a truth file, labelled pairs, an answered review queue, or a folder of results that holds answers."""
     sizes = {"references": len(run.reference), "records": len(run.records)}
-    if {"pair", "decision"} <= set(map(header_key, open_table(input, config).headers)):
+    if {"pair", "decision"} <= set(map(header_key, open_table(answer_files([input])[0], config).headers)):
         judged, unfit = judged_of(read_decisions(input, config), run)
         if unfit:
             raise SamefirmError(f"{unfit[0]} Check that the files belong together, or remove that line.")
-        return Truth.from_pairs(*judged, **sizes)
+        return Truth.from_pairs(judged.reference, judged.record, judged.same, **sizes)
     labels = read_labels(input, config)
     pairs = labels.table
     run.reference.locate(labels.listed_references, "reference", labels.reference_place)

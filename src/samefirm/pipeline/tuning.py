@@ -8,6 +8,7 @@ import numpy as np
 from samefirm.blocking import Key
 from samefirm.evaluation import LinkFigures
 from samefirm.model import Model
+from samefirm.pipeline.adapting import IF_A_SAMPLE
 from samefirm.pipeline.report import (
     Curves,
     Figures,
@@ -18,12 +19,13 @@ from samefirm.pipeline.report import (
 )
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.validation import Point, Validation
-from samefirm.progress import duration
+from samefirm.progress import time_taken
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RECALLS = (0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999, 1.0)
+SUSPECT = 0.8  # A lower precision or recall more often comes from the labels than from the data.
 _KEY_HEADER = "Key type", "Recall alone", "Recall lost without it"
 
 
@@ -50,6 +52,7 @@ class TrainResult:
 
     folder: str
     true_pairs: int
+    partial: bool
     seconds: dict[str, float]
     model: Model = field(init=False, repr=False)
     figures: LinkFigures = field(init=False)
@@ -62,12 +65,18 @@ class TrainResult:
 
     def _method(self) -> str:
         if self.shipped is None:
-            return f"A new model from {self.true_pairs:,} true pairs, checked on {self.figures.references:,} held-out references."
+            checked = f"checked on {self.figures.references:,} held-out references"
+            return f"A new model from {self.true_pairs:,} true pairs, {checked}."
         if self.adapted:
-            return f"The shipped model, adapted to the labels. Cross-validated; unadapted it has macro F0.5 {self.shipped.macro_f05:.4f}."
-        return (
-            "The shipped model, unchanged: these labels did not surely improve it in cross-validation. More labels may."
-        )
+            before = f"unadapted it has macro F0.5 {self.shipped.macro_f05:.4f}"
+            return f"The shipped model, adapted to the labels. Cross-validated; {before}."
+        return "The shipped model, unchanged: these labels did not surely improve it. More labels may, of both kinds."
+
+    def _notes(self) -> list[str]:
+        figures = self.shipped or self.figures
+        if self.partial or min(figures.precision, figures.recall) >= SUSPECT:
+            return []
+        return [f"The matcher and the truth often disagree, so check the truth. {IF_A_SAMPLE}"]
 
     def _values(self) -> dict[str, float]:
         values = {
@@ -82,15 +91,15 @@ class TrainResult:
         return values | {"threshold": self.model.threshold}
 
     def __str__(self) -> str:
-        stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in self.seconds.items())
         figures = (f"  {name:<24}{value:.4f}" for name, value in self._values().items())
-        time = f"Time     {duration(sum(self.seconds.values()))} ({stages})"
-        return "\n".join([self._method(), *figures, time, f"Model    {self.folder}"])
+        ending = f"Time     {time_taken(self.seconds)}", f"Model    {self.folder}"
+        return "\n".join([self._method(), *figures, *ending, *self._notes()])
 
     def sections(self, checked: list[Section]) -> list[Section]:
         """`checked` tells what the model did to the pairs that `figures` come from."""
         keys = [Table("Blocking keys", _KEY_HEADER, _key_rows(self.validation))] if self.validation else []
-        return [Figures("Validation", self._values(), note=self._method()), *checked, *keys, stage_times(self.seconds)]
+        note = " ".join([self._method(), *self._notes()])
+        return [Figures("Validation", self._values(), note=note), *checked, *keys, stage_times(self.seconds)]
 
 
 @dataclass(frozen=True)

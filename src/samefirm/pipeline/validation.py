@@ -93,7 +93,7 @@ def _safest_best(curve: ThresholdCurve) -> float:
 
 def load_validation(folder: Path) -> Validation:
     try:
-        with np.load(folder / FILE) as arrays:
+        with (folder / FILE).open("rb") as file, np.load(file) as arrays:
             return Validation(**arrays)
     except FileNotFoundError:
         raise SamefirmError(
