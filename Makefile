@@ -1,19 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-package test-lowest
 
 demo: .venv/has-samefirm
 	$(BIN)/samefirm demo demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: .venv/has-lint
+lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-package:
+	scripts/check_package.sh $(PYTHON)
+
+# The oldest version of each dependency that pyproject.toml allows. They need Python 3.11 or 3.12.
+test-lowest: .venv/has-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -e ".[test]"
+	build/lowest/bin/pytest -q -n 2 --dist loadfile
 
 .venv/has-samefirm: pyproject.toml
 	$(PYTHON) -m venv .venv
