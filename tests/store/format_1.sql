@@ -16,6 +16,12 @@ INSERT INTO "appearances" VALUES(1,4,'4',4);
 INSERT INTO "appearances" VALUES(2,1,'1',5);
 INSERT INTO "appearances" VALUES(2,2,'2',6);
 INSERT INTO "appearances" VALUES(3,1,'1',7);
+CREATE TABLE records (
+    sighting INTEGER PRIMARY KEY,
+    words TEXT NOT NULL,  -- of all fields, between tabs
+    shape BLOB NOT NULL,  -- the number of words in each field, and the coordinates
+    sounds BLOB NOT NULL  -- of the name's words
+);
 CREATE TABLE keys (posting INTEGER PRIMARY KEY);
 CREATE TABLE log (
     id INTEGER PRIMARY KEY,
@@ -113,6 +119,8 @@ INSERT INTO "sightings" VALUES(6,'crm','2',2,'2027-01-02T18:40:53Z',X'D24BC1BB6F
 INSERT INTO "sightings" VALUES(7,'fair','1',3,'2027-01-02T18:40:53Z',X'E59658555008DE1CE582156D389C9297','Brindle Coffee','','','','','','','','','','','','','','','','','{"name":"Brindle Coffee"}');
 CREATE INDEX log_left ON log (left_sighting);
 CREATE INDEX log_right ON log (right_sighting);
+CREATE INDEX log_asked_left ON log (left_sighting) WHERE action IN ('doubt', 'different');
+CREATE INDEX log_asked_right ON log (right_sighting) WHERE action IN ('doubt', 'different');
 CREATE INDEX log_cause ON log (cause);
 CREATE INDEX log_different ON log (id) WHERE action = 'different';
 CREATE INDEX log_target ON log (target) WHERE target IS NOT NULL;

@@ -1,6 +1,10 @@
 import pytest
 
 from samefirm import SamefirmError, Store
+from samefirm.normalize import Field, normalize
+from samefirm.store import normalised
+from samefirm.store.database import transaction
+from samefirm.store.sightings import role_rows
 
 ACME = """
     id|name|city|region|postcode|website
@@ -164,3 +168,14 @@ def test_an_ambiguous_or_unknown_id_is_refused(three):
         three.store.show("1")
     with pytest.raises(SamefirmError, match="no company C99"):
         three.store.show("C99")
+
+
+def test_a_stored_record_reads_back_as_the_normaliser_made_it(shop):
+    rows = "Torvexa f/k/a Élan Café Ltd|408 3rd St|51.5|-0.1|okapi.com\n|||\nशर्मा ट्रेडर्स\n青山商店|2-2-15"
+    shop.ingest("a", f"name|address|lat|lon|website\n{rows}")
+    with transaction(shop.store.path, 0) as db:
+        made = normalize(role_rows(db, [4, 2, 1, 3]).drop_columns("source"))
+        _, read = normalised.load(db, [4, 2, 1, 3])
+    assert read.fingerprints().tolist() == made.fingerprints().tolist()
+    ours, theirs = (records.sounds[records.field(Field.NAME).values].tolist() for records in (read, made))
+    assert ours == theirs

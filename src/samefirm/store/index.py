@@ -16,12 +16,11 @@ from samefirm.blocking import lasting_keys
 from samefirm.config import Config, Rules
 from samefirm.kernels import code_version
 from samefirm.model import Model
-from samefirm.normalize import Field, Records, normalize
-from samefirm.pipeline.workers import in_threads
+from samefirm.normalize import Records, normalize
 from samefirm.resolve import ladder_keys
+from samefirm.store import normalised
 from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.sightings import FIELDS, role_rows
-from samefirm.tables.text import hash_text
 
 Longs = NDArray[np.int64]
 
@@ -34,7 +33,6 @@ LEAST_SHARE = 0.25
 _ROWS_AT_ONCE = 10_000
 # A key and a sighting make one integer, which SQLite stores and finds several times faster than a pair.
 _SIGHTING_BITS = 2**30 - 1
-_VETOED_BY = (Field.DOMAIN, Field.REGISTRATION, Field.REGION, Field.COUNTRY)
 
 
 class Keys(NamedTuple):
@@ -45,6 +43,10 @@ class Keys(NamedTuple):
     def of(row: NDArray[np.int32], key: Longs) -> "Keys":
         """The low bits make room for a sighting. A clash of the others costs only a needless neighbour."""
         return Keys(row, key & ~_SIGHTING_BITS)
+
+    def of_batch(self, number: int) -> "Keys":
+        own = self.row // _ROWS_AT_ONCE == number
+        return Keys(self.row[own], self.key[own])
 
 
 class Keyed(NamedTuple):
@@ -63,20 +65,10 @@ class Engine:
     model: Model
     config: Config
 
-    def normalize(self, rows: pa.Table) -> Records:
+    def keyed(self, rows: pa.Table) -> Keyed:
         # Blank columns cost the normaliser a fixed time each, which is most of a lookup's.
         filled = [role for role in FIELDS if role == "name" or pc.any(pc.not_equal(rows[role], "")).as_py()]
-        return normalize(rows.select(filled), self.model.spellings, self.config.rules.hosts)
-
-    def read(self, db: Database, sightings: Sequence[int]) -> tuple[pa.Table, Records]:
-        """Stored sightings as rows and as records. Threads normalise some while the next are read."""
-        starts = range(0, len(sightings), _ROWS_AT_ONCE)
-        pieces = (role_rows(db, sightings[start : start + _ROWS_AT_ONCE]) for start in starts)
-        done = in_threads(lambda rows: (rows, self.normalize(rows)), pieces, self.config.threads)
-        rows, records = zip(*done, strict=True)
-        return pa.concat_tables(rows), Records.concat(records)
-
-    def keyed(self, rows: pa.Table, records: Records) -> Keyed:
+        records = normalize(rows.select(filled), self.model.spellings, self.config.rules.hosts)
         for_ladder = ladder_keys(records, rows, self.config.rules)
         return Keyed(rows, records, Keys.of(*lasting_keys(records)), Keys.of(*for_ladder))
 
@@ -99,28 +91,21 @@ def is_current(db: Database, engine: Engine) -> bool:
 
 def rebuild(db: Database, engine: Engine) -> int:
     """Normalise and index every sighting afresh. Gives their number."""
-    db.execute("DELETE FROM keys")
-    db.execute("DELETE FROM normalised")
+    for name in ("keys", "normalised", "records"):
+        db.execute(f"DELETE FROM {name}")
     sightings = column(db, "SELECT sighting FROM members WHERE active")
     for start in range(0, len(sightings), step := 20 * _ROWS_AT_ONCE):
         some = sightings[start : start + step]
-        add(db, some, engine.keyed(*engine.read(db, some)))
+        add(db, some, engine.keyed(role_rows(db, some)))
     db.execute("REPLACE INTO meta VALUES ('keys', ?), ('rules', ?)", (engine.version, engine.rules))
     return len(sightings)
 
 
 def add(db: Database, sightings: Sequence[int], keyed: Keyed) -> None:
     """Index sightings. Keys lead to the first sighting of a content, so that copies cost no keys of their own."""
-    records = keyed.records
-    contents = records.fingerprints().view(np.int64)
-    marks = hash_text(pc.binary_join_element_wise(*map(records.text, _VETOED_BY), "|")).view(np.int64) >> 32
-    terms = pc.binary_join_element_wise(*map(records.text, (Field.NAME, Field.ALIAS, Field.DOMAIN)), " ")
-    db.executemany(
-        "REPLACE INTO normalised VALUES (?, ?, ?, ?)",
-        zip(sightings, contents.tolist(), marks.tolist(), terms.to_pylist(), strict=True),
-    )
+    contents = normalised.save(db, sightings, keyed.records)
     query = "SELECT (SELECT min(sighting) FROM normalised WHERE content = value) FROM json_each(?)"
-    (first_copy,) = numbers(db, query, many(contents.tolist()))
+    (first_copy,) = numbers(db, query, many(contents))
     row, key = np.concatenate([keyed.for_matcher, keyed.for_ladder], axis=1)
     postings = np.sort(key | first_copy[row])  # In order, each page of the index is visited once.
     for some in np.array_split(postings, len(postings) // (10 * _ROWS_AT_ONCE) + 1):
@@ -131,11 +116,10 @@ def neighbours(db: Database, keyed: Keyed) -> list[int]:
     """The stored sightings that share telling keys with these rows: one of each content at each site."""
     if not column(db, "SELECT 1 FROM keys LIMIT 1"):
         return []
-    contents = [_blocks(db, np.unique(keyed.for_ladder.key))[1]]
-    row, key = keyed.for_matcher
+    contents = []
     for batch in range(len(keyed.rows) // _ROWS_AT_ONCE + 1):
-        own = row // _ROWS_AT_ONCE == batch
-        contents.append(_nearest(db, Keys(row[own], key[own])))
+        contents.append(_blocks(db, np.unique(keyed.for_ladder.of_batch(batch).key))[1])
+        contents.append(_nearest(db, keyed.for_matcher.of_batch(batch)))
     query = f"""
         SELECT min(sighting) FROM normalised CROSS JOIN members USING (sighting)
         WHERE content IN (SELECT content FROM normalised WHERE sighting {AMONG}) AND active GROUP BY content, site"""
@@ -153,15 +137,15 @@ def with_company_mates(db: Database, sightings: Sequence[int]) -> set[int]:
 
 
 def _blocks(db: Database, keys: Longs) -> tuple[Longs, Longs]:
-    """The number of each key's contents, and those contents. A block is cut off just past `MAX_BLOCK`."""
+    """For sorted keys, the number of each one's contents, and those contents. A block ends just past `MAX_BLOCK`."""
     query = """
-        SELECT (
-            SELECT group_concat(posting - value)
+        SELECT group_concat((
+            SELECT group_concat(posting)
             FROM (SELECT posting FROM keys WHERE posting BETWEEN value AND value + ? LIMIT ?)
-        ) FROM json_each(?)"""
-    found = column(db, query, _SIGHTING_BITS, MAX_BLOCK + 1, many(keys.tolist()))
-    blocks = pc.split_pattern(pa.array(found, pa.string()), ",")
-    return np.diff(blocks.offsets.to_numpy()).astype(np.int64), blocks.flatten().cast(pa.int64()).to_numpy()
+        )) FROM json_each(?)"""
+    found = pa.array(column(db, query, _SIGHTING_BITS, MAX_BLOCK + 1, many(keys.tolist())), pa.string())
+    postings = np.sort(pc.split_pattern(found, ",").flatten().cast(pa.int64()).to_numpy())
+    return np.diff(postings.searchsorted(keys), append=len(postings)), postings & _SIGHTING_BITS
 
 
 def _nearest(db: Database, keys: Keys) -> Longs:

@@ -13,7 +13,7 @@ from samefirm.store.database import Database, column
 from samefirm.store.ids import company_id, company_of, site_id
 from samefirm.store.index import Engine
 from samefirm.store.log import ends_of
-from samefirm.store.placing import propose
+from samefirm.store.placing import Neighbourhood
 from samefirm.store.queue import held_among
 from samefirm.store.sightings import FIELDS
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
@@ -63,7 +63,7 @@ def as_row(record: Mapping[str, Any]) -> pa.Table:
 
 
 def lookup(db: Database, engine: Engine, row: pa.Table) -> Match:
-    found = propose(db, engine, [_UNSTORED], engine.keyed(row, engine.normalize(row)))
+    found = Neighbourhood(db, engine, [_UNSTORED], engine.keyed(row)).propose()
     company = company_of(db, ends_of(found))
     merges = [entry for entry in found if entry.action == "merge"]
     other = {entry: min(entry.ends) for entry in found}

@@ -1,6 +1,7 @@
 """Puts rows through the ladder together with their stored neighbours, and words the outcome as log entries."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +9,14 @@ import pyarrow as pa
 from samefirm.config.rules import Rules
 from samefirm.normalize import Records
 from samefirm.resolve import Judgement, Known, Merges, Resolution, Rule, one_site_if_same, resolve
-from samefirm.store import index
+from samefirm.store import index, normalised
 from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.ids import company_of
 from samefirm.store.index import Engine, Keyed
-from samefirm.store.log import Command, Entry
+from samefirm.store.log import AUTOMATIC, Command, Entry
 from samefirm.store.queue import held_among
 from samefirm.store.replay import Groups, advance
-from samefirm.store.sightings import latest
+from samefirm.store.sightings import latest, role_rows
 
 _LABELS = [rule.label for rule in Rule]
 
@@ -24,43 +25,72 @@ def place(command: Command, engine: Engine, sightings: Sequence[int]) -> None:
     """Resolve stored sightings onto the companies, index them, and log the outcome."""
     if not sightings:
         return
-    keyed = engine.keyed(*engine.read(command.db, sightings))
-    found = propose(command.db, engine, sightings, keyed)
-    merges = [entry for entry in found if entry.action == "merge"]
-    doubts = _with_sites(command.db, engine, [entry for entry in found if entry.action == "doubt"])
-    advance(command.db, command.add(merges + doubts))
-    index.add(command.db, sightings, keyed)
+    db = command.db
+    keyed = engine.keyed(role_rows(db, sightings))
+    with ThreadPoolExecutor(1) as pool:  # The ladder needs no database, so the keys are written meanwhile.
+        proposal = pool.submit(Neighbourhood(db, engine, sightings, keyed).propose)
+        index.add(db, sightings, keyed)
+    merges, doubts = ([entry for entry in proposal.result() if entry.action == kind] for kind in AUTOMATIC)
+    advance(db, command.add(merges + _with_sites(db, engine, doubts)))
 
 
-def propose(db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> list[Entry]:
-    """The merges and doubts that the ladder finds for these sightings, which need not be stored."""
-    near = [*index.neighbours(db, keyed), *_named_in(db, engine.config.rules), *_attached(db, new)]
-    known = sorted(index.with_company_mates(db, near).difference(new))
-    query = "SELECT site, company FROM json_each(?) CROSS JOIN members ON sighting = value"
-    sites, companies = numbers(db, query, many(known)).astype(np.int32)
-    sightings = [*known, *new]
-    company = dict(zip(sightings, [*companies.tolist(), *new], strict=True)) | company_of(db, new)
-    rows, records = keyed.rows, keyed.records
-    if known:
-        known_rows, known_records = engine.read(db, known)
-        rows, records = pa.concat_tables([known_rows, rows]), Records.concat([known_records, records])
-    resolution = resolve(
-        records,
-        Known(sites, companies),
-        _judgements(db, [company[sighting] for sighting in sightings], len(known)),
-        origins=rows,
-        model=engine.model,
-        config=engine.config,
-    )
-    standing = set(company.values()).difference(new)
-    return _as_entries(resolution, sightings, company, standing, held_among(db, standing))
+class Neighbourhood:
+    """New sightings, which need not be stored, and all that the ladder must know of the store to place them."""
+
+    def __init__(self, db: Database, engine: Engine, new: Sequence[int], keyed: Keyed) -> None:
+        near = [*index.neighbours(db, keyed), *_named_in(db, engine.config.rules), *_attached(db, new)]
+        known = sorted(index.with_company_mates(db, near).difference(new))
+        query = "SELECT site, company FROM json_each(?) CROSS JOIN members ON sighting = value"
+        self.known = Known(*numbers(db, query, many(known)).astype(np.int32))
+        self.engine, self.sightings = engine, [*known, *new]
+        self.company = dict(zip(self.sightings, [*self.known.company.tolist(), *new], strict=True))
+        self.company |= company_of(db, new)
+        self.origins, self.records = keyed.rows, keyed.records
+        if known:
+            origins, records = normalised.load(db, known)
+            self.origins = pa.concat_tables([origins, keyed.rows.select(origins.column_names)])
+            self.records = Records.concat([records, keyed.records])
+        self.judgements = _judgements(db, [self.company[sighting] for sighting in self.sightings], len(known))
+        self.standing = set(self.company.values()).difference(new)  # the companies that were there before
+        self.held = held_among(db, self.standing)
+
+    def propose(self) -> list[Entry]:
+        """The merges and doubts that the ladder finds."""
+        model, config = self.engine.model, self.engine.config
+        found = resolve(self.records, self.known, self.judgements, origins=self.origins, model=model, config=config)
+        groups = Groups()
+        return [*self._merges(found.merges, groups), *self._doubts(found, groups)]
+
+    def _merges(self, merges: Merges, groups: Groups) -> Iterator[Entry]:
+        for *rows, rule, score, same_site in _each_pair_once(merges):
+            if rule == Rule.DECISION and not same_site:  # The log has these already.
+                continue
+            (older, kept), (younger, joining) = ends = sorted(self._ends(rows, groups))
+            # The older id survives, unless that would take a listed company into quarantine.
+            if older in self.held and younger in self.standing and younger not in self.held:
+                (younger, joining), (older, kept) = ends
+            if groups.join(younger, older) or same_site:
+                yield Entry("merge", joining, kept, same_site, None, _LABELS[rule], round(score, 4))
+
+    def _doubts(self, found: Resolution, groups: Groups) -> Iterator[Entry]:
+        standing = set(map(groups.find, self.standing))
+        for *rows, score, reason in zip(*(part.tolist() for part in found.doubts), strict=True):
+            ends = sorted(self._ends(rows, groups), key=lambda end: (end[0] not in standing, end))
+            (_, earlier), (later_company, later) = ends
+            # A company that was listed before stays listed, even if one of its new rows raises a doubt.
+            hold = None if later_company in standing else later_company
+            yield Entry("doubt", earlier, later, False, hold, "", round(score, 4), reason)
+
+    def _ends(self, rows: Iterable[int], groups: Groups) -> list[tuple[int, int]]:
+        """Each row's company so far, and its sighting."""
+        return [(groups.find(self.company[self.sightings[row]]), self.sightings[row]) for row in rows]
 
 
 def _with_sites(db: Database, engine: Engine, doubts: list[Entry]) -> list[Entry]:
     """Mark the doubts where an answer of `same` also makes one site, so that answering needs no model."""
     if not doubts:
         return []
-    _, records = engine.read(db, [end for doubt in doubts for end in doubt.ends])
+    _, records = normalised.load(db, [end for doubt in doubts for end in doubt.ends])
     left = np.arange(0, len(records), 2, dtype=np.int32)
     one_site = one_site_if_same(records, engine.model, left, left + 1)
     return [doubt._replace(same_site=same) for doubt, same in zip(doubts, one_site.tolist(), strict=True)]
@@ -91,35 +121,6 @@ def _judgements(db: Database, companies: list[int], first_new: int) -> list[Judg
         CROSS JOIN members AS theirs ON theirs.sighting = right_sighting WHERE action = 'different'"""
     bans = sorted({(row_of[a], row_of[b]) for a, b in db.execute(query) if a in row_of and b in row_of})
     return judgements + [Judgement(min(rows), max(rows), False) for rows in bans]
-
-
-def _as_entries(
-    resolution: Resolution,
-    sightings: Sequence[int],
-    company: Mapping[int, int],
-    standing: Collection[int],
-    held: Collection[int],
-) -> list[Entry]:
-    """`standing` are the companies that were there before, and `held` those of them that are quarantined."""
-    groups, found = Groups(), []
-    for left, right, rule, score, same_site in _each_pair_once(resolution.merges):
-        if rule == Rule.DECISION and not same_site:  # The log has these already.
-            continue
-        ends = sorted((groups.find(company[end]), end) for end in (sightings[left], sightings[right]))
-        (older, kept), (younger, joining) = ends
-        # The older id survives, unless that would take a listed company into quarantine.
-        if older in held and younger in standing and younger not in held:
-            (younger, joining), (older, kept) = ends
-        if groups.join(younger, older) or same_site:
-            found.append(Entry("merge", joining, kept, same_site, None, _LABELS[rule], round(score, 4)))
-    standing = set(map(groups.find, standing))
-    for *rows, score, reason in zip(*(part.tolist() for part in resolution.doubts), strict=True):
-        roots = [(groups.find(company[sightings[row]]), sightings[row]) for row in rows]
-        (_, earlier), (later_company, later) = sorted(roots, key=lambda end: (end[0] not in standing, end))
-        # A company that was listed before stays listed, even if one of its new rows raises a doubt.
-        hold = None if later_company in standing else later_company
-        found.append(Entry("doubt", earlier, later, False, hold, "", round(score, 4), reason))
-    return found
 
 
 def _each_pair_once(merges: Merges) -> Iterable[tuple[int, int, int, float, bool]]:

@@ -30,7 +30,7 @@ def requeue(db: Database, companies: Collection[int]) -> None:
     changed = many(companies)
     db.execute(f"DELETE FROM queue WHERE left_company {AMONG} OR right_company {AMONG}", (changed, changed))
     theirs = f"IN (SELECT sighting FROM members WHERE company {AMONG})"
-    where = f"+action IN ('doubt', 'different') AND (left_sighting {theirs} OR right_sighting {theirs})"
+    where = " OR ".join(f"action IN ('doubt', 'different') AND {end}_sighting {theirs}" for end in ("left", "right"))
     found = entries(db, where, changed, changed)
     company = company_of(db, ends_of(found))
     by_pair: dict[frozenset[int], list[Entry]] = {}

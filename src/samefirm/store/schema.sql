@@ -17,6 +17,8 @@ CREATE TABLE log (
 );
 CREATE INDEX log_left ON log (left_sighting);
 CREATE INDEX log_right ON log (right_sighting);
+CREATE INDEX log_asked_left ON log (left_sighting) WHERE action IN ('doubt', 'different');
+CREATE INDEX log_asked_right ON log (right_sighting) WHERE action IN ('doubt', 'different');
 CREATE INDEX log_cause ON log (cause);
 CREATE INDEX log_different ON log (id) WHERE action = 'different';
 CREATE INDEX log_target ON log (target) WHERE target IS NOT NULL;
@@ -85,6 +87,12 @@ CREATE TABLE normalised (
     terms TEXT NOT NULL  -- what a search reads
 );
 CREATE INDEX normalised_content ON normalised (content);
+CREATE TABLE records (
+    sighting INTEGER PRIMARY KEY,
+    words TEXT NOT NULL,  -- of all fields, between tabs
+    shape BLOB NOT NULL,  -- the number of words in each field, and the coordinates
+    sounds BLOB NOT NULL  -- of the name's words
+);
 -- 34 bits of a key, then 30 bits of the sighting that stands for a content with that key.
 CREATE TABLE keys (posting INTEGER PRIMARY KEY);
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
