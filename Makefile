@@ -18,11 +18,12 @@ lint: .venv/has-dev
 check-package:
 	scripts/check_package.sh $(PYTHON)
 
-# The oldest version of each dependency that pyproject.toml allows. They need Python 3.11 or 3.12.
+# The oldest version of each dependency that pyproject.toml allows. They need Python 3.11 or 3.12, and use much that
+# their own newest dependencies deprecate.
 test-lowest: .venv/has-dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -e ".[test]"
-	build/lowest/bin/pytest -q -n 2 --dist loadfile
+	build/lowest/bin/pytest -q -n 2 --dist loadfile -W ignore::DeprecationWarning
 
 .venv/has-samefirm: pyproject.toml
 	$(PYTHON) -m venv .venv

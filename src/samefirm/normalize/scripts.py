@@ -42,7 +42,7 @@ def romanize(token: str, spellings: Mapping[str, str]) -> str:
             return f" {piece[0]} "
         if piece["word"]:
             return f" {spellings.get(piece[0]) or transliterate(piece[0])} "
-        return _unidecode(piece[0]) if piece[0].isalnum() or piece[0] in "’‘`´" else " "
+        return to_ascii(piece[0]).lower() if piece[0].isalnum() or piece[0] in "’‘`´" else " "
 
     return _PIECE.sub(replace, unicodedata.normalize("NFKC", token))
 
@@ -52,7 +52,7 @@ def transliterate(word: str) -> str:
     block = (ord(word[0]) - 0x900) // 128
     if 0 <= block < len(_INDIAN_SCRIPTS):
         word = _from_indian(word, _INDIAN_SCRIPTS[block])
-    return re.sub("[^a-z0-9]", "", _unidecode(word))
+    return re.sub("[^a-z0-9]", "", to_ascii(word).lower())
 
 
 def _from_indian(word: str, script: str) -> str:
@@ -67,9 +67,9 @@ def _from_indian(word: str, script: str) -> str:
     return re.sub("ṃ(?=[pbm]|$)", "m", latin).translate(_AS_ENGLISH)
 
 
-def _unidecode(text: str) -> str:
+def to_ascii(text: str) -> str:
     # unidecode is GPL, and this is the only call to it.
-    return unidecode(text).lower()
+    return unidecode(text)
 
 
 def sound_codes(words: Iterable[str]) -> list[str]:

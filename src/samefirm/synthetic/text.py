@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from unidecode import unidecode
-
+from samefirm.normalize.scripts import to_ascii
 from samefirm.synthetic.vocabulary import Dice, replacements
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "1234567890")
@@ -23,7 +22,7 @@ def unaccented(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def romanised(text: str) -> str:
-    return unidecode(text.replace("ة", "a")).strip()  # Unidecode writes this Arabic ending as "@".
+    return to_ascii(text.replace("ة", "a")).strip()  # Unidecode writes this Arabic ending as "@".
 
 
 def initials(text: str) -> str:
