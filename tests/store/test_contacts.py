@@ -76,12 +76,8 @@ def test_contacts_follow_a_merge_and_its_undo(shop):
 
 
 def test_every_email_column_and_every_email_in_a_cell_is_kept(shop):
-    shop.ingest(
-        "a", "company|email|contact|contact email\nOkapi|info@okapi.com|Omar Haddad|oh@okapi.com/o@okapi.com"
-    )
-    shop.ingest(
-        "b", "company|contact|email|Email 2|Other Email\nOkapi|Inés Ruiz|ir@okapi.com|cfo@okapi.com|i@gmx.de"
-    )
+    shop.ingest("a", "company|email|contact|contact email\nOkapi|info@okapi.com|Omar Haddad|oh@okapi.com/o@okapi.com")
+    shop.ingest("b", "company|contact|email|Email 2|Other Email\nOkapi|Inés Ruiz|ir@okapi.com|cfo@okapi.com|i@gmx.de")
     assert contacts(shop, "name", "email", "other_emails") == [
         ("Omar Haddad", "oh@okapi.com", "o@okapi.com"),
         ("Inés Ruiz", "ir@okapi.com", "cfo@okapi.com; i@gmx.de"),

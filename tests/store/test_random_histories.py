@@ -5,9 +5,14 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 
+import pyarrow as pa
 import pytest
 
+from samefirm.store.database import transaction
+from samefirm.store.replay import derive_all
+
 NAMES = ("Tarnwick Tools", "Okapi Freight", "Quillfeather Bakery", "Zorvane Holdings", "Brindle Coffee")
+DECISIONS = ["left_source", "left_id", "right_source", "right_id", "decision"]
 
 
 def random_file(rng):
@@ -53,7 +58,15 @@ def check_rejections(store):
         assert company_of[left] != company_of[right]
 
 
-@pytest.mark.parametrize("seed", range(4))
+def check_derivation(store):
+    """What each command left behind is what the whole log gives."""
+    before = state(store)
+    with transaction(store.path, 0, write=True) as db:
+        derive_all(db)
+    assert state(store) == before
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 44])
 def test_no_evidence_is_lost_counts_reconcile_and_undo_restores(shop, seed):
     rng, store = random.Random(seed), shop.store
     first = random_file(rng)
@@ -62,7 +75,7 @@ def test_no_evidence_is_lost_counts_reconcile_and_undo_restores(shop, seed):
         before, entry = state(store), None
         companies = sorted({company for _, company, _, _ in before[0]})
         merges = [entry.id for entry in store.log().entries if entry.action == "merge" and not entry.undone]
-        match rng.choice(["ingest", "ingest", "ingest", "return", "merge", "answer", "reject", "withdraw"]):
+        match rng.choice(["ingest", "ingest", "ingest", "return", "merge", "answer", "answers", "reject", "withdraw"]):
             case "merge" if len(companies) > 1:
                 entry = store.merge(*(f"C{company}" for company in rng.sample(companies, 2))).entry
             case "answer" if store.pairs_left():
@@ -71,6 +84,12 @@ def test_no_evidence_is_lost_counts_reconcile_and_undo_restores(shop, seed):
                     store.undo(entry)
                     assert state(store)[0] == before[0] and len(state(store)[1]) == len(before[1])
                 entry = None
+            case "answers" if store.pairs_left():
+                rows = (
+                    (pair.left.source, pair.left.source_id, pair.right.source, pair.right.source_id, "same")
+                    for pair in store.pairs()
+                )
+                store.apply_decisions(pa.table(list(zip(*rows, strict=True)), DECISIONS))
             case "reject" if merges:
                 store.undo(rng.choice(merges))
             case "withdraw" if in_force:
@@ -92,6 +111,4 @@ def test_no_evidence_is_lost_counts_reconcile_and_undo_restores(shop, seed):
         evidence = now
         check_counts(store, in_force.values())
         check_rejections(store)
-    before = state(store)
-    store.rebuild()
-    assert state(store) == before
+        check_derivation(store)

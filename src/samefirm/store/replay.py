@@ -47,8 +47,8 @@ def regroup(db: Database, sightings: Iterable[int]) -> None:
     query = f"UPDATE members SET company = sighting, site = sighting, rank = 0, entry = NULL WHERE sighting {AMONG}"
     db.execute(query, (many(sorted(company)),))
     bans = [entry for entry in entries if entry.action == "different"]
-    for _, of_one_command in groupby(_allowed(joins, bans), key=lambda join: join.command):
-        _join(db, list(of_one_command))
+    for _, step in groupby(_allowed(joins, bans), key=_step):
+        _join(db, list(step))
     requeue(db, {*company.values(), *company_of(db, company).values()})
 
 
@@ -63,8 +63,13 @@ def derive_all(db: Database) -> None:
     regroup(db, column(db, "SELECT id FROM sightings"))
 
 
+def _step(join: Entry) -> tuple[str, int]:
+    """The same for joins that were first applied together. People's answers were applied one by one."""
+    return join.action, join.id if join.action == "same" else join.command
+
+
 def _join(db: Database, joins: Sequence[Entry]) -> None:
-    """Apply one command's joins. The survivor's sightings stay ahead, so that a merge only ever fills blank fields."""
+    """Apply one step's joins. The survivor's sightings stay ahead, so that a merge only ever fills blank fields."""
     query = f"SELECT sighting, company, site FROM members WHERE sighting {AMONG}"
     rows = db.execute(query, (many(ends_of(joins)),)).fetchall()
     company, site = ({row[0]: row[at] for row in rows} for at in (1, 2))

@@ -75,17 +75,19 @@ def withdraw(command: Command, run_entry: int, engine: Callable[[], Engine]) -> 
     """Take out the sightings that only an undone run held, and resolve again what leant on them. Gives their number."""
     db = command.db
     query = """
-        SELECT sighting, EXISTS (SELECT 1 FROM appearances JOIN live_runs ON id = run WHERE sighting = own.sighting)
+        SELECT sighting, run,
+            (SELECT min(run) FROM appearances JOIN live_runs ON id = run WHERE sighting = own.sighting)
         FROM appearances AS own WHERE run = (SELECT id FROM runs WHERE entry = ?)"""
-    stays = dict(db.execute(query, (run_entry,)))
-    gone = {sighting for sighting, held_by_another in stays.items() if not held_by_another}
+    rows = db.execute(query, (run_entry,)).fetchall()
+    gone = {sighting for sighting, _, other_run in rows if other_run is None}
+    brought = gone | {sighting for sighting, run, other_run in rows if other_run and other_run > run}
     db.execute(f"UPDATE members SET active = 0 WHERE sighting {AMONG}", (many(gone),))
     query = f"SELECT sighting, active FROM members WHERE company {AMONG} ORDER BY company, rank"
     active = dict(db.execute(query, (many(set(company_of(db, gone).values())),)))
     entries = touching(db, active)
     lost = [entry for entry in entries if entry.action in AUTOMATIC and not gone.isdisjoint(entry.ends)]
     # What the run merely found, and did not bring, goes back to how it was before the run.
-    found = {end for entry in lost if entry.cause == run_entry for end in entry.ends} - stays.keys()
+    found = {end for entry in lost if entry.cause == run_entry for end in entry.ends} - brought
     leaning = [entry for entry in entries if entry.cause != run_entry or found.isdisjoint(entry.ends)]
     _bequeath(command, gone, active, leaning, entries, run_entry)
     command.cancel(lost)
