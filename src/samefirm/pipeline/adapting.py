@@ -12,6 +12,8 @@ from samefirm.features.guards import guarded
 from samefirm.kernels import Floats
 from samefirm.model import Forest, Model
 from samefirm.model.fitting import Examples, fit_forest
+from samefirm.model.forest import sigmoid
+from samefirm.pipeline.evaluating.errors import spread
 from samefirm.pipeline.evaluating.links import Outcome
 from samefirm.pipeline.runs import Run
 from samefirm.pipeline.sides import Shard
@@ -26,11 +28,15 @@ TREES = 60
 SETTINGS: dict[str, Any] = {
     "num_leaves": 4,
     "learning_rate": 0.1,
-    "lambda_l2": 8.0,
+    "lambda_l2": 4.0,
     "feature_fraction": 0.15,
     "min_data_in_leaf": 2,
     "min_data_in_bin": 1,
 }
+# Unlabelled pairs that keep their shipped score, each with a part of a label's weight. Without them, what the labels
+# say about a few doubtful pairs spreads to pairs that are nothing like those.
+ANCHORS, ANCHOR_WEIGHT, ANCHOR_LOG_ODDS = 400, 0.3, -3
+ANCHOR_CANDIDATES = 20_000
 
 
 class Adapted(NamedTuple):
@@ -70,9 +76,11 @@ def adapt(runner: Runner, run: Run, truth: Truth) -> Adapted:
     if groups < FOLDS or min(np.count_nonzero(labels == kind) for kind in (0, 1)) < LEAST_OF_A_KIND:
         return unchanged
 
+    anchors = _anchors(runner, run, truth)
+
     def fitted(rows: np.ndarray) -> Forest:
-        labelled = every.take(rows[labels[rows] >= 0]).only(model.matcher.features)
-        return fit_forest(labelled, TREES, 1, start=model.matcher, **SETTINGS)
+        taught = Examples.concat([every.take(rows[labels[rows] >= 0]), anchors]).only(model.matcher.features)
+        return fit_forest(taught, TREES, 1, start=model.matcher, **SETTINGS)
 
     after = before.copy()
     with runner.progress.stage("fit matcher"):
@@ -92,6 +100,24 @@ def _examples(run: Run, truth: Truth, shard: Shard) -> tuple[Pairs, Examples]:
     pruned, labels = pruned.take(involved[pruned.pairs.record]), labels[involved[pruned.pairs.record]]
     examples = Examples.of(run.features(shard, batch, pruned), labels == 1)
     return pruned.pairs._replace(record=pruned.pairs.record + np.int32(shard.first)), examples
+
+
+def _anchors(runner: Runner, run: Run, truth: Truth) -> Examples:
+    """Plausible pairs of unlabelled references, each once as true and once as false, weighted by its score."""
+    unlabelled = ~truth.judged()
+
+    def sample(shard: Shard) -> Examples:
+        pruned = run.survivors("prune", shard)
+        rows = np.flatnonzero(unlabelled[pruned.pairs.reference])
+        rows = rows[spread(len(rows), ANCHOR_CANDIDATES * shard.size // len(run.records))]
+        return Examples.of(run.features(shard, run.normalized(shard), pruned.take(rows)), np.ones(len(rows), np.bool_))
+
+    found = Examples.concat(runner.here("examples", sample, run.records.shards))
+    log_odds = run.model.matcher.log_odds(found.columns())
+    rows = np.flatnonzero(log_odds > ANCHOR_LOG_ODDS)
+    rows = rows[spread(len(rows), ANCHORS)]
+    true = found.take(rows)._replace(weight=ANCHOR_WEIGHT * sigmoid(log_odds[rows]))
+    return Examples.concat([true, true._replace(same=~true.same, weight=ANCHOR_WEIGHT - true.weight)])
 
 
 def _log_odds(matcher: Forest, examples: Examples) -> Floats:
