@@ -59,6 +59,7 @@ def one_by_one(left: Ints, right: Ints, guard: Guard, scores: Floats | None) -> 
         zip(left.tolist(), right.tolist(), [0.0] * len(left) if scores is None else scores.tolist(), strict=True)
     )
     parents: dict[int, int] = {}
+    sizes: dict[int, int] = defaultdict(lambda: 1)
     partners: dict[int, list[tuple[float, int]]] = defaultdict(list)
     for first, second, score in pairs if scores is not None else ():
         partners[first].append((score, second))
@@ -92,7 +93,10 @@ def one_by_one(left: Ints, right: Ints, guard: Guard, scores: Floats | None) -> 
         elif is_torn(first, ours, theirs, score) or is_torn(second, theirs, ours, score):
             tied[at] = True
         else:
+            # The larger cluster takes in the smaller, so that a guard moves each row's data only a few times.
+            theirs, ours = sorted((ours, theirs), key=sizes.__getitem__)
             allowed[at], parents[theirs] = True, ours
+            sizes[ours] += sizes[theirs]
             guard.absorb(ours, theirs)
     return Verdicts(allowed, tied)
 

@@ -87,15 +87,18 @@ class Marks:
         first, second = self._of.get(ours), self._of.get(theirs)
         if not first or not second:
             return ""
-        numbers = [kind[0] for kind in first.keys() & second.keys() if first[kind].isdisjoint(second[kind])]
-        return self._reasons[min(numbers)] if numbers else ""
+        if len(first) > len(second):
+            first, second = second, first
+        strictest = len(self._reasons)
+        for kind, values in first.items():
+            if kind[0] < strictest and kind in second and values.isdisjoint(second[kind]):
+                strictest = kind[0]
+        return self._reasons[strictest] if strictest < len(self._reasons) else ""
 
     def absorb(self, ours: int, theirs: int) -> None:
-        fewer, more = sorted((self._of.pop(ours, {}), self._of.pop(theirs, {})), key=len)
-        for kind, values in fewer.items():
-            smaller, more[kind] = sorted((values, more.get(kind, set())), key=len)
-            more[kind] |= smaller
-        self._of[ours] = more
+        marks = self._of[ours]
+        for kind, values in self._of.pop(theirs, {}).items():
+            marks.setdefault(kind, set()).update(values)
 
 
 def clashes(vetoes: Sequence[Veto], labels: Ints, left: Ints, right: Ints) -> list[tuple[int, str]]:
