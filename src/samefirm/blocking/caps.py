@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
         return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: NDArray[Any] | slice) -> "Pairs":
-        return Pairs(*(column[which] for column in self))
+        return Pairs(self.reference[which], self.record[which], self.score[which])
 
     def standing(self) -> Standing:
         standing = Standing(*np.zeros((3, len(self.score)), np.float32))

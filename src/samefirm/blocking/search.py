@@ -71,7 +71,7 @@ def search(
     for first, keys in keys_of(sides.records, sides, coordinates, range(len(coordinates))):
         out = Pairs.blank(min(CHUNK, len(coordinates)) * settings.per_record)
         count = _search(index, keys, first, own_rows, settings.per_record, patience, scratch, out)
-        found.append(Pairs(*(column[:count] for column in out)))
+        found.append(out.take(slice(count)))
     return Pairs.concat(found)
 
 

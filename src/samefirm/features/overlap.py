@@ -1,7 +1,5 @@
 """The pruner's cheap similarities: only equal words count."""
 
-import numpy as np
-
 from samefirm.features.alignment import all_of, found_in, weigh
 from samefirm.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Rows, look_ahead
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel
@@ -55,7 +53,7 @@ def _overlap(ours: Ints, theirs: Ints, weights: Floats) -> tuple[float, float, f
     """The weight of the words that are shared, missing and added."""
     shared = found_in(ours, theirs)
     added = weigh(theirs, all_of(theirs) & ~found_in(theirs, ours), weights).total
-    return weigh(ours, shared, weights).total, weigh(ours, np.int64(~shared), weights).total, added
+    return weigh(ours, shared, weights).total, weigh(ours, all_of(ours) & ~shared, weights).total, added
 
 
 @inner

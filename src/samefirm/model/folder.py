@@ -85,4 +85,5 @@ def _parse(described: str, *forests: str) -> Model:
         if not 0 <= content[name] <= 1:
             raise ValueError(f"{name} in model.json is not between 0 and 1")
     slope, offset = map(float, content["calibration"])
-    return Model(**content | {"calibration": (slope, offset)})
+    content["calibration"] = slope, offset
+    return Model(**content)

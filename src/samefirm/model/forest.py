@@ -47,8 +47,8 @@ class Forest:
         rounded = threshold.astype(np.float32)
         rounded = np.where(rounded > threshold, np.nextafter(rounded, np.float32(-np.inf)), rounded)
         edge, edges = np.zeros(feature.shape, np.uint16), []
-        for column in range(len(self.features)):
-            own = feature == column
+        for number in range(len(self.features)):
+            own = feature == number
             values, edge[own] = np.unique(rounded[own], return_inverse=True)
             edges.append(values)
         ragged = Ragged(offsets_of(np.array([len(values) for values in edges])), np.concatenate(edges))

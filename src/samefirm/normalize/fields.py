@@ -19,7 +19,7 @@ from samefirm.normalize.words import as_bytes, as_numpy, hash_words, split, upda
 def normalize(
     table: pa.Table, spellings: Mapping[str, str] = MappingProxyType({}), shared_hosts: Collection[str] = ()
 ) -> Records:
-    """`spellings` holds learned Latin forms of words in other scripts; `shared_hosts` are domains that are no identity."""
+    """`spellings` holds learned Latin forms of words in other scripts. `shared_hosts` identify no business."""
     columns = {role: table[role].combine_chunks() for role in table.column_names if role != "id"}
     blank = pa.repeat("", len(table))
     names = split_names(columns.get("name", blank), spellings)

@@ -167,4 +167,5 @@ def _place_words(rows: Ragged, fields: NDArray[np.int8], cursors: Ints, values: 
 def _fingerprint(words: Ragged, word_hashes: Hashes, hashes: Hashes) -> None:
     for cell in range(len(words.offsets) - 1):
         for word in row(words, cell):
-            hashes[cell // FIELDS] = mix(mix(hashes[cell // FIELDS] + np.uint64(cell % FIELDS)) + word_hashes[word])
+            so_far = mix(hashes[cell // FIELDS] + np.uint64(cell % FIELDS))
+            hashes[cell // FIELDS] = mix(so_far + np.uint64(word_hashes[word]))

@@ -21,7 +21,7 @@ LEAST_RATIO = 35
 
 
 def learn_spellings(references: Side, records: Side, reference: Ints, record: Ints) -> dict[str, str]:
-    """Each foreign word votes for the word, or two adjacent words, of its partner that its transliteration is nearest."""
+    """Each foreign word votes for its partner's word, or two adjacent words, nearest to its transliteration."""
     step = len(record) // MOST_ROWS + 1
     reference, record = reference[reference % step == 0], record[reference % step == 0]
     ours, theirs = references.rows(reference), records.rows(record)

@@ -51,9 +51,8 @@ class Trainer:
         held_out = min(HELD_OUT_SHARE, MOST_HELD_OUT / np.count_nonzero(truth.judged()))
         self.fold = np.select([draw > 1 - held_out, draw > 1 - 2 * held_out], [CHECK, TUNE], FIT).astype(np.int8)
         self.draw = np.where(self.fold == FIT, draw, np.inf).astype(np.float32)
-        self.labels = fingerprint(
-            "labels", truth.partial, *(sha256(a).hexdigest() for a in (truth.owner, truth.refused, self.fold))
-        )
+        digests = [sha256(array.data).hexdigest() for array in (truth.owner, truth.refused, self.fold)]
+        self.labels = fingerprint("labels", truth.partial, digests)
 
     def train(self) -> tuple[Run, Validation]:
         reference, record = self.truth.pairs()

@@ -97,7 +97,7 @@ def load_validation(folder: Path) -> Validation:
             return Validation(**arrays)
     except FileNotFoundError:
         raise SamefirmError(
-            f"{folder} has no {FILE}, so it cannot be tuned. `train` saves one when it has labels enough for a new model."
+            f"{folder} has no {FILE}, so it cannot be tuned. `train` saves one if its labels suffice for a new model."
         ) from None
     except (ValueError, TypeError, EOFError, BadZipFile):
         raise SamefirmError(f"{folder / FILE} is damaged. Copy it again, or train the model again.") from None

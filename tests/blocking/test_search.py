@@ -1,0 +1,120 @@
+import math
+from collections import Counter, defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from samefirm.blocking import Key, Pairs, build_index, reference_cutoffs, search, shared_keys
+from samefirm.blocking.keys import MAX_KEYS, TYPE_MASK, keys_of
+from samefirm.blocking.search import DECISIVE, FAR_BEHIND, SMALL_BLOCK, TYPE_WEIGHTS
+from samefirm.config import Blocking
+from samefirm.normalize import normalize
+from samefirm.normalize.lexicon import References
+from samefirm.synthetic import linking_set, random_style
+
+
+def meet(reference, records):
+    references, batch = References(normalize(reference)), normalize(records)
+    return references, batch, references.meet(batch)
+
+
+def key_lists(words, sides, points):
+    return [
+        keys.values[keys.offsets[at] : keys.offsets[at + 1]].tolist()
+        for _, keys in keys_of(words, sides, points, range(len(points)))
+        for at in range(len(keys.offsets) - 1)
+    ]
+
+
+def plain_scores(blocks, keys, max_block):
+    scores = Counter()
+    for large in (False, True):
+        if max(scores.values(), default=0) < DECISIVE:
+            for key in keys:
+                block = blocks[key]
+                if len(block) <= max_block and (len(block) > SMALL_BLOCK) == large:
+                    scores.update(dict.fromkeys(block, TYPE_WEIGHTS[Key(key & TYPE_MASK)] / math.log2(2 + len(block))))
+    return {other: score for other, score in scores.items() if score >= FAR_BEHIND * max(scores.values())}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_agrees_with_dictionaries(seed):
+    references, batch, sides = meet(*linking_set(400, seed, random_style(seed))[:2])
+    settings = Blocking(max_block=25, per_record=4)
+    blocks = defaultdict(set)
+    for reference, keys in enumerate(key_lists(sides.references, sides, references.records.coordinates)):
+        for key in keys:
+            blocks[key].add(reference)
+    pairs = search(build_index(references, settings.max_block, 2), sides, batch.coordinates, settings)
+    assert len(pairs.score) > 50
+    for record, keys in enumerate(key_lists(sides.records, sides, batch.coordinates)):
+        expected, own = plain_scores(blocks, keys, settings.max_block), pairs.take(pairs.record == record)
+        assert own.score.tolist() == pytest.approx(sorted(expected.values(), reverse=True)[:4], rel=1e-5)
+        assert own.score.tolist() == pytest.approx([expected[other] for other in own.reference], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("key", "ours", "theirs"),
+    [
+        (Key.WHOLE_NAME, {"name": "Team Air"}, {"name": "teamair.com"}),
+        (Key.NAME_PAIR, {"name": "Harlow Dental"}, {"name": "Dental Harlow Group"}),
+        (Key.PREFIX_PAIR, {"name": "Brindle Pharmaceuticals"}, {"name": "Brindel Pharmac"}),
+        (Key.SOUND_WORD, {"name": "Consultancy"}, {"name": "कंसल्टेंसी"}),
+        (Key.INITIALS, {"name": "Quarry Road Transport"}, {"name": "QRT"}),
+        (Key.NUMBER_STREET, {"name": "A", "address": "12 Tarn St"}, {"name": "B", "address": "Tarn Street 012"}),
+        (Key.PHONE, {"name": "A", "phone": "+1 937 555 2671"}, {"name": "B", "phone": "555-2671"}),
+        (Key.DOMAIN, {"name": "A", "website": "www.okapi.com"}, {"name": "B", "email": "ap@okapi.com"}),
+        (
+            Key.MAP_CELL,
+            {"name": "A", "lat": "39.7589", "lon": "-84.19"},
+            {"name": "B", "lat": "39.759", "lon": "-84.19"},
+        ),
+    ],
+)
+def test_a_key_survives_the_change_that_it_is_for(key, ours, theirs):
+    references, batch, sides = meet(pa.Table.from_pylist([ours]), pa.Table.from_pylist([theirs]))
+    assert key in shared_keys(sides, (references.records.coordinates, batch.coordinates), 0, 0)
+
+
+def test_the_fullest_record_has_room_for_its_keys():
+    words = [f"{a}{b}ovak" for a in "bdfgklm" for b in "aeiou"]
+    row = {
+        "name": f"{' '.join(words[:12])} dba {' '.join(words[12:24])}",
+        "address": f"12 34 56 {' '.join(words)} St",
+        "phone": "937 555 2671; 937 555 2672; 937 555 2673; 937 555 2674",
+        "email": "a@okapi.com; b@okapi.com; c@okapi.com; d@okapi.com",
+    } | {"postcode": "45402", "registration": "552100554", "lat": "39.7", "lon": "-84.1"}
+    _, batch, sides = meet(*[pa.Table.from_pylist([row])] * 2)
+    assert 100 < len(key_lists(sides.records, sides, batch.coordinates)[0]) < MAX_KEYS - 16
+
+
+def test_a_key_that_too_many_share_is_purged():
+    references, batch, sides = meet(pa.table({"name": ["Okapi"] * 6}), pa.table({"name": ["Okapi"]}))
+    found = [
+        len(search(build_index(references, most, 1), sides, batch.coordinates, Blocking(max_block=most)).score)
+        for most in (5, 6)
+    ]
+    assert found == [0, 6]
+
+
+def random_pairs(seed):
+    dice = np.random.default_rng(seed)
+    record = np.sort(dice.integers(0, 60, 300)).astype(np.int32)
+    return Pairs(dice.integers(0, 25, 300).astype(np.int32), record, dice.integers(1, 20, 300).astype(np.float32))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pair_stands_among_the_other_pairs_of_its_record(seed):
+    pairs = random_pairs(seed)
+    for at, standing in enumerate(zip(*pairs.standing(), strict=True)):
+        others = [pairs.score[o] for o in range(300) if o != at and pairs.record[o] == pairs.record[at]]
+        assert standing == (max(others, default=0), sum(others), sum(score > pairs.score[at] for score in others))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cutoff_is_the_first_score_beyond_the_cap(seed):
+    pairs, cap = random_pairs(seed), 11
+    cutoffs = reference_cutoffs(lambda: [pairs.take(slice(100)), pairs.take(slice(100, None))], 25, cap)
+    ranked = [[*sorted(pairs.score[pairs.reference == reference], reverse=True), *[0] * 12] for reference in range(25)]
+    assert cutoffs.tolist() == [scores[cap] for scores in ranked]

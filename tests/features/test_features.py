@@ -1,0 +1,139 @@
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from rapidfuzz.distance import LCSseq
+
+from samefirm.blocking import Pairs
+from samefirm.features import (
+    AddedWords,
+    Context,
+    Twins,
+    count_changes,
+    describe_reasons,
+    matcher_features,
+    pruner_features,
+    reason_codes,
+)
+from samefirm.features.alignment import common_letters
+from samefirm.features.claims import MOST, Claims, tally
+from samefirm.kernels import kernel
+from samefirm.normalize import Field, normalize
+from samefirm.normalize.lexicon import References
+from samefirm.synthetic import linking_set, random_style
+
+
+class Compared:
+    def __init__(self, reference, records, left, right):
+        self.references, self.batch = References(normalize(reference)), normalize(records)
+        self.sides = self.references.meet(self.batch)
+        self.pairs = Pairs(np.array(left, np.int32), np.array(right, np.int32), np.ones(len(left), np.float32))
+
+    def features(self, *added):
+        context = Context(Twins(self.references), (self.references.records.coordinates, self.batch.coordinates), *added)
+        return next(matcher_features(self.sides, self.pairs, self.pairs.standing(), context))
+
+
+def features(ours, theirs, role="name", **both):
+    tables = (pa.Table.from_pylist([{"name": "Okapi", **both, role: cell}]) for cell in (ours, theirs))
+    return Compared(*tables, [0], [0]).features()
+
+
+@pytest.mark.parametrize(
+    ("role", "ours", "theirs", "expected"),
+    [
+        ("name", "Harlow Dental", "Dental Harlow", {"name_missing_words": 0, "name_added_words": 0}),
+        ("name", "Harlow Dental", "HarlowDental", {"name_missing_words": 0, "name_added_words": 0}),
+        ("name", "Harlow Dental", "Harlow Dental Holdings", {"name_missing_words": 0, "name_added_words": 1}),
+        ("name", "Harlow Dental", "Harlov Dental", {"name_missing_words": 0, "spelling_same_start": 5 / 6}),
+        ("name", "Harlow Dental", "Torvexa fka Harlow Dental", {"record_alias_used": 1, "name_ratio": 100}),
+        ("name", "Fund II", "Fund III", {"name_numerals": 2}),
+        ("name", "Fund II", "Fund 2", {"name_numerals": 0}),
+        ("name", "Alder Dental", "Alder Legal", {"name_trade": -1}),
+        ("name", "Alder Cafe", "Alder Bistro", {"name_trade": 1}),
+        ("name", "Alder Hospital", "Alder Hospital Pharmacy", {"name_trade": -0.5}),
+        ("name", "Alder", "Alder Pharmacy", {"name_trade": 0}),
+        ("name", "Okapi Inc", "Okapi LLC", {"legal_form": 6}),
+        ("address", "1204 Elm St", "124 Elm St", {"number_digits_lost": 1, "house_number": -1}),
+        ("address", "1204 Elm St", "1284 Elm St", {"number_digit_changed": 2, "number_distance": 80}),
+        ("address", "12 Elm St", "8 Elm Street", {"number_shift": -4, "street_reference_covered": 1}),
+        ("address", "12 Elm St", "", {"house_number": 0, "place_agreement": 0, "street_conflict": 0}),
+        ("phone", "+1 937 555 2671", "(937) 555-2671", {"phone": 1}),
+        ("phone", "937 555 2671", "", {"phone": 0}),
+        ("phone", "000-000-0000", "000-000-0000", {"phone": 0}),
+        ("website", "brindle.wordpress.com", "okapi.wordpress.com", {"domain": 0}),
+        ("email", "brindle@gmail.com", "okapi@gmail.com", {"domain": 0, "email": -1}),
+        ("country", "Germany", "DE", {"country": 1}),
+        ("country", "Germany", "", {"country": 0}),
+    ],
+)
+def test_a_feature_tells_the_difference_that_it_is_named_for(role, ours, theirs, expected):
+    found = features(ours, theirs, role)
+    assert {name: found[name][0] for name in expected} == pytest.approx(expected)
+
+
+def test_distance_is_in_kilometres():
+    assert features("48.0", "48.009", "lat", lon="2.35")["distance"][0] == pytest.approx(1.0, abs=0.01)
+
+
+def test_the_reason_gives_the_evidence_in_words():
+    found = features("12 Elm St, Dayton", "14 Elm Street", "address", phone="937 555 2671")
+    assert describe_reasons(reason_codes(found)).to_pylist() == [
+        "same name; same street but another number; same phone"
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_word_overlap_agrees_with_sets(seed):
+    reference, records, truth = linking_set(200, seed, random_style(seed))
+    rows = [[int(id[1:]) - 1 for id in column.to_pylist()] for column in truth.columns]
+    compared = Compared(reference, records, *rows)
+    found = next(pruner_features(compared.sides, compared.pairs, compared.pairs.standing()))
+    weight = compared.sides.lexicon["address_weight"]
+
+    def address(words, row):
+        at = row * len(Field) + Field.STREET
+        return words.values[words.offsets[at] : words.offsets[at + 2]].tolist()
+
+    for at, (left, right) in enumerate(zip(*rows, strict=True)):
+        ours, theirs = address(compared.sides.references, left), address(compared.sides.records, right)
+        parts = (
+            [w for w in ours if w in theirs],
+            [w for w in ours if w not in theirs],
+            [w for w in theirs if w not in ours],
+        )
+        names = "overlap_address", "overlap_address_missing", "overlap_address_added"
+        assert [found[name][at] for name in names] == pytest.approx([weight[part].sum() for part in parts], abs=1e-4)
+    assert all(np.isfinite(column).all() for column in compared.features().values())
+
+
+def test_common_letters_agree_with_rapidfuzz():
+    @kernel
+    def compiled(ours, theirs):
+        return common_letters(ours, theirs)
+
+    dice = random.Random(0)
+    for _ in range(500):
+        ours, theirs = (bytearray(dice.choices(b"abcd", k=dice.randrange(60))) for _ in range(2))
+        assert compiled(np.array(ours, np.uint8), np.array(theirs, np.uint8)) == LCSseq.similarity(ours, theirs)
+
+
+def test_an_added_word_is_judged_by_whether_the_house_number_moves_with_it():
+    words = [f"{a}{b}{c}vik" for a in "bdfgk" for b in "aeio" for c in "lm"]
+    reference = pa.table({"name": words, "address": [f"10 {word}by Road" for word in words]})
+    added = [("Holdings", 12), ("Services", 10)] * 20
+    records = pa.table(
+        {
+            "name": [f"{word} {extra}" for word, (extra, _) in zip(words, added, strict=True)],
+            "address": [f"{number} {word}by Road" for word, (_, number) in zip(words, added, strict=True)],
+        }
+    )
+    compared = Compared(reference, records, range(40), range(40))
+    moves = compared.features(AddedWords.learn([count_changes(compared.sides, compared.pairs)]))["added_word_moves"]
+    assert moves[0] > 2 and moves[1] < -2
+
+
+def test_claims_are_counted_over_shards_up_to_a_limit():
+    shard = Claims(np.array([0, 2, 2, 2, 2], np.int32), np.array([True, True, False, False, False]))
+    assert tally([shard, shard], 3).tolist() == [[2, 0, MOST + 1], [2, 0, 2]]
