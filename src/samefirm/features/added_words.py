@@ -65,6 +65,12 @@ def blur(features: dict[str, Floats], seeds: Hashes) -> None:
 
 
 @inner
+def word_change(sides: Sides, word: int, replaces: bool) -> np.uint64:
+    """A word that takes another's place is not the same change as that word beside all the others."""
+    return mix(sides.lexicon[word].hash) + np.uint64(replaces)
+
+
+@inner
 def legal_change(sides: Sides, ours: Ints, theirs: Ints) -> np.uint64:
     change = np.uint64(1)
     for word in ours:
@@ -92,7 +98,7 @@ def _find_changes(
         ours, theirs = words_of(left, reference, Field.NAME), words_of(right, record, Field.NAME)
         kept, added = count_bits(found_in(ours, theirs)), all_of(theirs) & ~found_in(theirs, ours)
         if count_bits(added) == 1 and kept >= max(1, len(ours) - 1):
-            changes[at] = sides.lexicon[theirs[lowest_bit(added)]].hash
+            changes[at] = word_change(sides, theirs[lowest_bit(added)], kept < len(ours))
         elif added == 0 and kept == len(ours):
             forms = words_of(left, reference, Field.LEGAL)
             changes[at] = legal_change(sides, forms, words_of(right, record, Field.LEGAL))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samefirm.features.added_words import NO_CHANGE, AddedWords, legal_change
+from samefirm.features.added_words import NO_CHANGE, AddedWords, legal_change, word_change
 from samefirm.features.alignment import Alignment, align, all_of, common_end, common_start, found_in, weigh
 from samefirm.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, look_ahead
 from samefirm.kernels import Floats, Ints, count_bits, inner, kernel, row
@@ -127,7 +127,7 @@ def _added_words(sides: Sides, theirs: Ints, extra: int, added: AddedWords, out:
         if extra >> at & 1:
             word = sides.lexicon[theirs[at]]
             out.added_word_is_known += word.in_names > 0
-            found, moves, lift = find(added.changes, word.hash), 0.0, NO_CHANGE
+            found, moves, lift = find(added.changes, word_change(sides, theirs[at], out.name_missing_words > 0)), 0.0, NO_CHANGE
             if found >= 0:  # The lift says how much more often it is added than it stands in a name.
                 moves, lift = added.moves[found], added.rate[found] + word.name_weight * RARITY_RANGE
             out.added_word_moves, out.added_word_lift = max(out.added_word_moves, moves), min(out.added_word_lift, lift)
