@@ -127,7 +127,8 @@ def _added_words(sides: Sides, theirs: Ints, extra: int, added: AddedWords, out:
         if extra >> at & 1:
             word = sides.lexicon[theirs[at]]
             out.added_word_is_known += word.in_names > 0
-            found, moves, lift = find(added.changes, word_change(sides, theirs[at], out.name_missing_words > 0)), 0.0, NO_CHANGE
+            found = find(added.changes, word_change(sides, theirs[at], out.name_missing_words > 0))
+            moves, lift = 0.0, NO_CHANGE
             if found >= 0:  # The lift says how much more often it is added than it stands in a name.
                 moves, lift = added.moves[found], added.rate[found] + word.name_weight * RARITY_RANGE
             out.added_word_moves, out.added_word_lift = max(out.added_word_moves, moves), min(out.added_word_lift, lift)

@@ -57,6 +57,9 @@ class Doubts(NamedTuple):
     score: Floats
     reason: pa.StringArray
 
+    def take(self, rows: NDArray[np.intp]) -> "Doubts":
+        return Doubts._make(column.take(rows) for column in self)
+
 
 class Scored(NamedTuple):
     left: Ints

@@ -66,7 +66,7 @@ def with_contact_roles(source: Source, chosen: Mapping[str, str], name_was_chose
     if found["person"] == source.roles.get("name") and not name_was_chosen:
         source = replace(source, roles={role: headers for role, headers in source.roles.items() if role != "name"})
     if found["other_email"]:
-        found["email"] = [*(found["email"] or source.roles.get("email", ())), *found["other_email"]]
+        found["email"] = [*(found["email"] or source.roles.get("email", [])), *found["other_email"]]
     del found["first_name"], found["last_name"], found["other_email"]
     return source, {_COLUMN_OF[role]: headers for role, headers in found.items() if headers}
 

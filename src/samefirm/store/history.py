@@ -1,6 +1,6 @@
 """The log as people read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from samefirm.pipeline.report.text import aligned
@@ -82,4 +82,5 @@ def read_log(db: Database, company: int | None = None, run: int | None = None, l
         WHERE {where} ORDER BY log.id DESC LIMIT ?"""
     rows = db.execute(query, (*parameters, -1 if limit is None else limit)).fetchall()
     (total,) = column(db, f"SELECT count(*) FROM log WHERE {where}", *parameters)
-    return Log([LogEntry(*(*row[:9], bool(row[9]), *row[10:])) for row in reversed(rows)], total - len(rows))
+    entries = (LogEntry(*row) for row in reversed(rows))
+    return Log([replace(entry, undone=bool(entry.undone)) for entry in entries], total - len(rows))

@@ -38,7 +38,7 @@ def save(db: Database, sightings: Sequence[int], records: Records) -> list[int]:
     sounds_of = np.split(sounds, shapes["counts"][:, _WITH_SOUNDS].sum(axis=1).cumsum()[:-1].tolist())
     db.executemany(
         "REPLACE INTO records VALUES (?, ?, ?, ?)",
-        zip(sightings, words.to_pylist(), map(bytes, shapes), map(bytes, sounds_of), strict=True),
+        zip(sightings, words.to_pylist(), (shape.tobytes() for shape in shapes), map(bytes, sounds_of), strict=True),
     )
     return contents
 

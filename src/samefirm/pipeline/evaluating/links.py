@@ -126,10 +126,10 @@ def held_out_sections(run: Run, truth: Truth, outcome: Outcome) -> list[Section]
     judged, (blocked, _, scored, links, _) = truth.judged(outcome.among), outcome
     assert scored and links
     stages = {"after blocking": blocked, "after pruning": scored, "matches": links}
-    counts = {name: np.count_nonzero(judged[pairs.reference]) for name, pairs in stages.items()}
+    counts = {name: int(judged[pairs.reference].sum()) for name, pairs in stages.items()}
     marks = {"review": run.model.review_threshold, "match": run.model.threshold}
     return [
-        Funnel("From all pairs to matches", {"possible": np.count_nonzero(judged) * len(run.records)} | counts),
+        Funnel("From all pairs to matches", {"possible": int(judged.sum()) * len(run.records)} | counts),
         Histogram("Scores after pruning", scored.score[judged[scored.reference]], marks),
         *_evaluate(run, truth, outcome, Path()).details(),
     ]

@@ -33,7 +33,7 @@ class Queue:
         self._company, self._pace, self._ranked = found.company, pairs_per_minute, amounts is not None
         stakes = _stakes(found.doubts, found.company, amounts)
         order = np.lexsort((-stakes, -found.doubts.score))
-        doubts = Doubts(*(column.take(order) for column in found.doubts))
+        doubts = found.doubts.take(order)
         self._scores = doubts.score
         # A question adds no duplicate if likelier ones have joined its two companies already.
         self._gains = doubts.score * span(found.company, doubts.left, doubts.right)[1]
@@ -47,7 +47,7 @@ class Queue:
 
         asked = order[: self.cost.pairs]
         asked = asked[np.argsort(-stakes[asked], kind="stable")]
-        self._asked, self._stakes = Doubts(*(column.take(asked) for column in found.doubts)), stakes[asked]
+        self._asked, self._stakes = found.doubts.take(asked), stakes[asked]
 
     def _down_to(self, limit: float) -> Cost:
         return self._of_first(int((self._scores >= np.float32(limit)).sum()), limit)
