@@ -1,0 +1,66 @@
+"""Trains and links with samefirm, links the same files with Splink 5, and prints time, peak memory and macro F0.5.
+
+usage: python scripts/benchmark_link.py FOLDER [--no-splink]
+
+FOLDER has `train_source1.tsv` (the reference), further `train_source*.tsv` and `train_ground_truth.tsv` in the challenge
+layout, and the same for `test_`, at any depth. A folder made by `samefirm demo` will do too. Splink needs the `bench`
+extra, and gets the threshold that is best in hindsight.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import measuring
+
+
+def files(folder: Path, split: str) -> tuple[list[Path], Path]:
+    """The lists, reference first, and the truth."""
+    sources = sorted(folder.rglob(f"{split}_source*.tsv"))
+    demo = [folder / f"{split}_{side}.csv" for side in ("reference", "records")]
+    return sources or demo, next(folder.rglob(f"{split}_*truth.?sv"))
+
+
+def stage_times(run: measuring.Measured) -> str:
+    return next(line for line in run.output.splitlines() if line.startswith("Time")).partition("(")[2].rstrip(")")
+
+
+def best_macro_f05(pairs: Path, results: Path, labels: Path) -> float:
+    import pyarrow.parquet as pq
+
+    from samefirm.config import Config
+    from samefirm.evaluation import threshold_curve
+    from samefirm.pipeline.labelling import truth_of
+    from samefirm.pipeline.runs import open_run
+
+    truth = truth_of(labels, open_run(results), Config())
+    return threshold_curve(truth, *(column.to_numpy() for column in pq.read_table(pairs).columns)).macro_f05.max()
+
+
+def benchmark(folder: Path, work: Path, with_splink: bool) -> None:
+    (training, labels), (lists, truth) = files(folder, "train"), files(folder, "test")
+    measuring.samefirm("demo", work / "warm")  # Numba compiles once per installation.
+    trained = measuring.samefirm("train", *training, "--truth", labels, "--out", work / "model")
+    print(f"samefirm train: {trained}\n  seconds: {stage_times(trained)}", flush=True)
+    linked = measuring.samefirm("link", *lists, "--model", work / "model", "--out", work / "results")
+    print(f"samefirm link: {linked}\n  seconds: {stage_times(linked)}", flush=True)
+    figures = json.loads(measuring.samefirm("evaluate", work / "results", "--truth", truth, "--json").output)
+    print("  " + ", ".join(f"{name} {value:.4f}" for name, value in figures.items() if isinstance(value, float)))
+    if with_splink:
+        splink = measuring.python(Path(__file__).with_name("splink_recipe.py"), work / "splink.parquet", *lists)
+        print(f"Splink: {splink}, {splink.seconds / linked.seconds:.1f} times as long")
+        print(f"  macro_f05 {best_macro_f05(work / 'splink.parquet', work / 'results', truth):.4f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--splink", action=argparse.BooleanOptionalAction, default=True)
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as work:
+        benchmark(arguments.folder, Path(work), arguments.splink)
+
+
+if __name__ == "__main__":
+    main()
