@@ -184,12 +184,19 @@ def _whole_name_keys(keys: Hashes, lexicon: Lexicon, text: Ragged, words: Ragged
         _add(keys, Key.INITIALS, initials)
     elif lexicon[name[0]].length <= 5:
         _add(keys, Key.INITIALS, lexicon[name[0]].hash)
+    _place_keys(keys, lexicon, words, record, glued)
+    if len(name) > 2:  # Names are added to and cut short at their end.
+        _place_keys(keys, lexicon, words, record, extend_hash(lexicon[name[0]].hash, row(text, name[1])))
+
+
+@inner
+def _place_keys(keys: Hashes, lexicon: Lexicon, words: Ragged, record: int, name: np.uint64) -> None:
     for word in address_of(words, record)[-PLACES:]:
         if lexicon[word].address_weight > GENERIC:
-            _add(keys, Key.WHOLE_NAME_PLACE, mix(glued) + lexicon[word].hash)
+            _add(keys, Key.WHOLE_NAME_PLACE, mix(name) + lexicon[word].hash)
     for field in (Field.NUMBER, Field.POSTCODE):
         for word in words_of(words, record, field)[:1]:
-            _add(keys, Key.WHOLE_NAME_PLACE, mix(glued) + lexicon[word].hash)
+            _add(keys, Key.WHOLE_NAME_PLACE, mix(name) + lexicon[word].hash)
 
 
 @inner

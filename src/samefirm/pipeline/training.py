@@ -14,9 +14,10 @@ from samefirm.blocking import Key, Pairs, search
 from samefirm.evaluation import Truth
 from samefirm.features import pruner_features
 from samefirm.features.added_words import blur
-from samefirm.kernels import Floats, Ints
+from samefirm.kernels import Floats, Hashes, Ints
 from samefirm.model import Forest, Model
 from samefirm.model.fitting import Examples, fit_calibration, fit_forest
+from samefirm.model.forest import sigmoid
 from samefirm.normalize import Records
 from samefirm.pipeline import steps
 from samefirm.pipeline.evaluating.links import Outcome
@@ -31,12 +32,15 @@ from samefirm.tables import atomic
 from samefirm.tables.text import hash_text
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 60_000  # references in each of the two folds
-PRUNER_TREES, PRUNER_PAIRS = 60, 1_000_000
-MATCHER_TREES, MATCHER_RECORDS = 400, 5_000_000
+LEARNING_RATE, FAST_RATE = 0.15, 0.25
+PRUNER_TREES, PRUNER_RECORDS = 60, 500_000
+MATCHER_TREES, MATCHER_RECORDS = 400, 8_000_000
 LEAST_PROBABILITY = 1e-4  # of a pair that the matcher learns from
-# The pruner is sure of most pairs, and they teach little. Only one in this many is used, with that weight.
-SURE, SURE_ONE_IN = 0.99, 8
-PLENTY = 100_000  # true pairs, below which all are used
+# Easy pairs teach little. With plenty of true pairs, a quick pilot model finds the easy ones, and a pair's chance to be
+# used grows with the pilot's error on it.
+PLENTY = 100_000
+PILOT_TREES, PILOT_RECORDS = 80, 300_000
+CHANCE_PER_ERROR, LEAST_CHANCE = 10, 0.03
 KEY_SAMPLE = 4000
 
 
@@ -46,8 +50,7 @@ class Trainer:
     def __init__(self, runner: Runner, run: Run, truth: Truth) -> None:
         self.runner, self.run, self.truth = runner, run, truth
         self.folders: set[str] = set()
-        # A number from 0 to 1 for each reference, drawn from its id, so that the order of the rows changes no fold.
-        draw = (hash_text(run.reference.column("id")) >> np.uint64(40)) / 2**24
+        draw = _uniform(hash_text(run.reference.column("id")))
         held_out = min(HELD_OUT_SHARE, MOST_HELD_OUT / np.count_nonzero(truth.judged()))
         self.fold = np.select([draw > 1 - held_out, draw > 1 - 2 * held_out], [CHECK, TUNE], FIT).astype(np.int8)
         self.draw = np.where(self.fold == FIT, draw, np.inf).astype(np.float32)
@@ -66,11 +69,13 @@ class Trainer:
         with self.runner.progress.stage("weigh key types"):
             (key_recall,) = saved(self._folder("keys", "block") / "recall.npy", lambda: [self._key_recall()])
         release("index")
-        # With partial labels there are few examples in any case, so all are used.
-        records = 1 if self.truth.partial else len(self.run.records)
-        self._change(pruner=self._fit("pruner", "block", _pruner_examples, PRUNER_PAIRS / 2 / records, PRUNER_TREES))
+        self._change(pruner=self._fit("pruner", "block", _pruner_examples, PRUNER_RECORDS, PRUNER_TREES))
         self.runner.complete("prune", self.run)
-        self._change(matcher=self._fit("matcher", "prune", _matcher_examples, MATCHER_RECORDS / records, MATCHER_TREES))
+        examples, rate = _matcher_examples, LEARNING_RATE
+        if len(record) > PLENTY:
+            pilot = self._fit("pilot", "prune", examples, PILOT_RECORDS, PILOT_TREES, FAST_RATE)
+            examples, rate = partial(_matcher_examples, pilot=pilot), FAST_RATE
+        self._change(matcher=self._fit("matcher", "prune", examples, MATCHER_RECORDS, MATCHER_TREES, rate))
         validation = self._validate(key_recall)
         reference, record, log_odds = validation.winners(0.0)
         labels = validation.truth.label(reference, record)
@@ -94,15 +99,26 @@ class Trainer:
         self.folders.add(folder)
         return self.run.work / folder
 
-    def _fit(self, name: str, after: str, examples_of: Callable[..., Examples], share: float, trees: int) -> Forest:
+    def _fit(
+        self,
+        name: str,
+        after: str,
+        examples_of: Callable[..., Examples],
+        records: int,
+        trees: int,
+        rate: float = LEARNING_RATE,
+    ) -> Forest:
+        """Learn from the pairs of about this many records. Partial labels are few in any case, so all are used."""
         path = self._folder(name, after) / "forest.txt"
         if not path.exists():
             run, progress = self.run, self.runner.progress
+            share = 1 if self.truth.partial else records / len(run.records)
             # The labels stay here, so this runs on this machine's threads even when there is a cluster.
             make = partial(examples_of, run, self.truth, self.draw < share)
             examples = Examples.concat(self.runner.here(f"{name} examples", make, run.records.shards))
             with progress.stage(f"fit {name}", total=trees) as advance, atomic(path) as temporary:
-                temporary.write_bytes(fit_forest(examples, trees, run.threads, advance=advance).text.encode())
+                forest = fit_forest(examples, trees, run.threads, advance=advance, learning_rate=rate)
+                temporary.write_bytes(forest.text.encode())
         return Forest(path.read_text(encoding="utf-8"))
 
     def _key_recall(self) -> Floats:
@@ -155,18 +171,25 @@ def _pruner_examples(run: Run, truth: Truth, used: NDArray[np.bool_], shard: Sha
     return Examples.of(pruner_features(run.references.meet(run.normalized(shard)), *blocked), labels == 1)
 
 
-def _matcher_examples(run: Run, truth: Truth, used: NDArray[np.bool_], shard: Shard) -> Examples:
+def _matcher_examples(
+    run: Run, truth: Truth, used: NDArray[np.bool_], shard: Shard, pilot: Forest | None = None
+) -> Examples:
     pruned = Candidates.among_rivals(run.scored("prune", shard)).capped(run.cutoffs("prune"), LEAST_PROBABILITY)
     pruned, labels = _labelled(pruned.take(used[pruned.pairs.reference]), truth, shard)
-    batch, weight = run.normalized(shard), np.ones(len(labels), np.float32)
+    batch = run.normalized(shard)
+    examples = Examples.of(run.features(shard, batch, pruned), labels == 1)
     seeds = batch.fingerprints()[pruned.pairs.record]
-    if np.count_nonzero(truth.owner >= 0) > PLENTY:
-        sure = (labels == 1) & (pruned.pairs.score > SURE) | (labels == 0) & (pruned.pairs.score < 1 - SURE)
-        weight[sure] = SURE_ONE_IN * (seeds[sure] % np.uint64(SURE_ONE_IN) == 0)
-    kept = np.flatnonzero(weight)
-    examples = Examples.of(run.features(shard, batch, pruned.take(kept)), labels[kept] == 1, weight[kept])
-    blur(examples.columns(), seeds[kept])
-    return examples
+    blur(examples.columns(), seeds)
+    if pilot is None:
+        return examples
+    error = np.abs(examples.same - sigmoid(pilot.log_odds(examples.columns())))
+    chance = np.clip(CHANCE_PER_ERROR * error, LEAST_CHANCE, 1)
+    return examples._replace(weight=1 / chance).take(_uniform(seeds) < chance)
+
+
+def _uniform(hashes: Hashes) -> NDArray[np.float64]:
+    """Numbers from 0 to 1 that follow from content, so that the order of the rows changes no draw."""
+    return (hashes >> np.uint64(40)) / 2**24
 
 
 def _held_out_pairs(run: Run, held_out: NDArray[np.bool_], shard: Shard) -> tuple[Ints, Ints, Floats, Floats]:
