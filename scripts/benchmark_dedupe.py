@@ -6,12 +6,10 @@ python scripts/benchmark_dedupe.py real FOLDER        each subfolder with record
 """
 
 import argparse
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
+import measuring
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -43,10 +41,7 @@ def answers(result: DedupeResult, ids: pa.ChunkedArray, true: pa.ChunkedArray) -
 
 
 def seconds(*arguments: object) -> float:
-    """The wall time of a whole command."""
-    start = perf_counter()
-    subprocess.run([sys.executable, "-m", "samefirm", *map(str, arguments)], check=True, capture_output=True)
-    return perf_counter() - start
+    return measuring.samefirm(*arguments).seconds
 
 
 def vendors(work: Path, seed: int) -> None:

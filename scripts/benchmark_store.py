@@ -8,8 +8,6 @@ With `--keep`, the large store stays in that folder. A later call finishes it if
 
 import argparse
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
@@ -18,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time
 
+import measuring
 import pyarrow as pa
 
 from samefirm import Store
@@ -115,8 +114,7 @@ def large(folder: Path, filled: Store) -> None:
 
     write_table(new := folder / "new.csv", rows[:NEW_ROWS])
     with timed(f"ingest {NEW_ROWS:,} new rows as a whole command"):
-        command = [sys.executable, "-m", "samefirm", "store", "ingest", store.path, new]
-        subprocess.run(command, check=True, capture_output=True)
+        measuring.samefirm("store", "ingest", store.path, new)
     with timed(f"ingest {NEW_ROWS:,} new rows from Python"):
         run = store.ingest(rows.slice(NEW_ROWS, NEW_ROWS), "newer").run
     with timed("undo that run"):

@@ -120,7 +120,7 @@ _WORDING: dict[Change, tuple[int, int, int]] = {
     _operator_added: (2, 1, 14),
     _alias_added: (1, 3, 1),
     _reordered: (4, 5, 4),
-    _acronym: (1, 3, 4),
+    _acronym: (2, 6, 6),
     _middle_word_dropped: (3, 2, 6),
     _as_website: (1, 2, 0),
 }
