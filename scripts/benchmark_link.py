@@ -2,9 +2,9 @@
 
 usage: python scripts/benchmark_link.py FOLDER [--no-splink]
 
-FOLDER has `train_source1.tsv` (the reference), further `train_source*.tsv` and `train_ground_truth.tsv` in the challenge
-layout, and the same for `test_`, at any depth. A folder made by `samefirm demo` will do too. Splink needs the `bench`
-extra, and gets the threshold that is best in hindsight.
+FOLDER has `train_source1.tsv` (the reference), further `train_source*.tsv` and `train_ground_truth.tsv` in the
+challenge layout, and the same for `test_`, at any depth. A folder made by `samefirm demo` will do too. Splink needs the
+`bench` extra, and gets the threshold that is best in hindsight.
 """
 
 import argparse

@@ -63,7 +63,7 @@ def dedupe(
         with progress.stage("read"):
             rows, judged, amounts, notes = _read(sources, answers, priority, progress)
         folder.retire(_RESULTS)
-        with progress.stage("normalise"):
+        with progress.stage("normalize"):
             records = _normalised(rows, model, config)
         with progress.stage("resolve"):
             found = resolve(records, None, judged.judgements, origins=rows, model=model, config=config, lowest=LOWEST)
