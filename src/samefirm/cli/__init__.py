@@ -1,5 +1,7 @@
 """The command line: a thin layer over the Python API."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated, NoReturn
@@ -39,6 +41,9 @@ def main() -> None:
     """Run a command. Whatever the user can mend ends in one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name in any script must not crash a terminal that lacks it.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Importing Numba makes many objects that all live on. Searching them for garbage costs a tenth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="samefirm")
     except SamefirmError as error:
