@@ -19,7 +19,7 @@ import samefirm
 from samefirm.evaluation import score_clusters
 from samefirm.normalize.web import domains
 from samefirm.resolve.results.summary import DedupeResult
-from samefirm.synthetic import Style, duplicated_list, linking_set, vendor_list
+from samefirm.synthetic import duplicated_list, vendor_list
 from samefirm.tables import read_table, write_table
 
 
@@ -68,8 +68,10 @@ def vendors(work: Path, seed: int) -> None:
 def scaling(work: Path, seed: int, sizes: list[int]) -> None:
     for size in sizes:
         rows, truth = duplicated_list(size, seed)
-        lists = linking_set(round(size / (1 + Style().records_per_reference)), seed)
-        for name, table in (("list", rows), ("reference", lists.reference), ("records", lists.records)):
+        # `link` gets the same rows, with the first of each site as the reference.
+        first = np.zeros(size, bool)
+        first[np.unique(numbered(truth["site"]), return_index=True)[1]] = True
+        for name, table in (("list", rows), ("reference", rows.filter(first)), ("records", rows.filter(~first))):
             write_table(work / f"{name}.csv", table)
         deduping = seconds("dedupe", work / "list.csv", "--out", work / f"dedupe{size}")
         linking = seconds("link", work / "reference.csv", work / "records.csv", "--out", work / f"link{size}")

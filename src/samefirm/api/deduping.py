@@ -75,7 +75,7 @@ def dedupe(
         ]
         with folder.publish() as path_of:
             with progress.stage("write"):
-                tables = result_tables(rows, found, queue.waiting()) | {"review": queue.table(rows)}
+                tables = result_tables(rows, found, queue.waiting(), config.threads) | {"review": queue.table(rows)}
                 _write(tables, path_of, config.threads)
                 _save_for_evaluation(folder.work, rows, found)
             result = DedupeResult(

@@ -1,6 +1,6 @@
 """Puts together the pruner's features and the matcher's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from samefirm.kernels import Floats, Hashes, Ints, Ragged, kernel, mix
 from samefirm.normalize.lexicon import Lexicon, References, Sides
 from samefirm.normalize.phrases import find_sorted
 from samefirm.normalize.records import Field, words_of
+from samefirm.sorting import numbered
 
 Features = dict[str, Floats]
 
@@ -35,7 +36,9 @@ class Twins:
     """How many references have the same name, in any order, or the same address."""
 
     def __init__(self, references: References) -> None:
-        signatures = _signatures(references.records.words, references.lexicon, len(references))
+        signatures = _signatures(
+            references.records.words, references.lexicon, np.arange(len(references), dtype=np.int32)
+        )
         self._names, names, self._name_counts = np.unique(signatures[0], return_inverse=True, return_counts=True)
         _, places, place_counts = np.unique(signatures[1], return_inverse=True, return_counts=True)
         self.of_name = (self._name_counts[names] - 1).astype(np.float32)
@@ -48,25 +51,27 @@ class Twins:
         taken.of_name, taken.of_address, taken._name_of = self.of_name[rows], self.of_address[rows], self._name_of[rows]
         return taken
 
-    def of_record_name(self, sides: Sides, records: int) -> Callable[[Pairs], Floats]:
-        """Gives, for pairs, how many other references have exactly the record's name."""
-        signatures = _signatures(sides.records, sides.lexicon, records)[0]
-        counts = np.append(self._name_counts, 0)[find_sorted(self._names, signatures)].astype(np.float32)
-        return lambda pairs: counts[pairs.record] - (signatures[pairs.record] == self._name_of[pairs.reference])
+    def of_record_name(self, sides: Sides, pairs: Pairs) -> Floats:
+        """How many other references have exactly the record's name."""
+        first, record = numbered(pairs.record)
+        signatures = _signatures(sides.records, sides.lexicon, pairs.record[first])[0]
+        found = find_sorted(self._names, signatures)
+        counts = (self._name_counts[found] * (found >= 0)).astype(np.float32)
+        return counts[record] - (signatures[record] == self._name_of[pairs.reference])
 
 
-def _signatures(words: Ragged, lexicon: Lexicon, count: int) -> Hashes:
-    signatures = np.zeros((2, count), np.uint64)
-    _sign(words, lexicon, signatures)
+def _signatures(words: Ragged, lexicon: Lexicon, records: Ints) -> Hashes:
+    signatures = np.zeros((2, len(records)), np.uint64)
+    _sign(words, lexicon, records, signatures)
     return signatures
 
 
 @kernel
-def _sign(words: Ragged, lexicon: Lexicon, signatures: Hashes) -> None:
-    for record in range(signatures.shape[1]):
+def _sign(words: Ragged, lexicon: Lexicon, records: Ints, signatures: Hashes) -> None:
+    for at in range(len(records)):
         for field in (Field.NAME, Field.NUMBER, Field.STREET):
-            for word in words_of(words, record, field):
-                signatures[int(field != Field.NAME), record] += mix(lexicon[word].hash)
+            for word in words_of(words, records[at], field):
+                signatures[int(field != Field.NAME), at] += mix(lexicon[word].hash)
 
 
 def _columns(group: ModuleType, sides: Sides, pairs: Pairs, *more: Any) -> Features:
@@ -107,7 +112,6 @@ def matcher_features(sides: Sides, pairs: Pairs, standing: Standing, context: Co
     """The features of the pairs that the pruner scored, a chunk at a time."""
     name_weight, address_weight = sides.lexicon["name_weight"].copy(), sides.lexicon["address_weight"].copy()
     twins, points, added, claimed = context
-    record_twins = twins.of_record_name(sides, len(points[1]))
     for chunk in _chunks(len(pairs.score), 16384):
         some = pairs.take(chunk)
         features = {
@@ -117,7 +121,7 @@ def matcher_features(sides: Sides, pairs: Pairs, standing: Standing, context: Co
             **claims.compare(sides, some, standing.rival[chunk], claimed),
             "distance": _kilometres(points, some),
             "references_with_name": twins.of_name[some.reference],
-            "references_with_record_name": record_twins(some),
+            "references_with_record_name": twins.of_record_name(sides, some),
             "references_with_address": twins.of_address[some.reference],
             # The pair's own probability is left out: the matcher would inherit the pruner's mistakes on new data.
             "rival_probability": standing.rival[chunk],

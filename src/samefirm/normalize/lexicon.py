@@ -13,6 +13,7 @@ from samefirm.normalize.phrases import find_sorted
 from samefirm.normalize.records import FIELDS, Field, Records
 from samefirm.normalize.wordlists import read_list
 from samefirm.normalize.words import as_bytes, hash_words
+from samefirm.sorting import order_of
 
 # A word this seldom is as rare as any. Without a floor, rarity would grow with the size of the list.
 RARITY_RANGE = float(-np.log(3e-5))
@@ -57,7 +58,7 @@ class References:
         self.lexicon = describe_words(records.vocabulary, records.sounds)
         _count(records.words, self.lexicon)
         _weigh(self.lexicon, len(records))
-        self._by_hash = np.argsort(self.lexicon["hash"]).astype(np.int32)
+        self._by_hash = order_of(self.lexicon["hash"])
         self._hashes = self.lexicon["hash"][self._by_hash]
 
     def __len__(self) -> int:

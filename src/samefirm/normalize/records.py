@@ -71,15 +71,18 @@ class Records:
         return self.words.offsets[field + 1 :: FIELDS] - self.words.offsets[field:-1:FIELDS]
 
     def field(self, field: Field) -> Ragged:
-        return gather(self.words, np.arange(len(self), dtype=np.int32) * FIELDS + field.value)
+        return gather(self.words, np.arange(field, len(self) * FIELDS, FIELDS, dtype=np.int32))
 
     def text(self, field: Field) -> pa.Array:
         return joined(Words(self.field(field), self.vocabulary), " ")
 
     def take(self, rows: Sequence[int] | NDArray[Any]) -> "Records":
         rows = np.asarray(rows, np.int32)
-        cells = (rows[:, None] * FIELDS + np.arange(FIELDS, dtype=np.int32)).ravel()
-        return Records(gather(self.words, cells), self.vocabulary, self.sounds, self.coordinates[rows])
+        starts = self.words.offsets[::FIELDS]
+        total = int((starts[rows + 1] - starts[rows]).sum())
+        words = Ragged(np.zeros(len(rows) * FIELDS + 1, np.int32), np.empty(total, np.int32))
+        _copy_records(self.words, rows, words)
+        return Records(words, self.vocabulary, self.sounds, self.coordinates[rows])
 
     def fingerprints(self) -> Hashes:
         """A hash of all that is known about each record."""
@@ -133,6 +136,17 @@ def _gather(ragged: Ragged, rows: Ints, values: Ints) -> None:
         for at in range(ragged.offsets[rows[index]], ragged.offsets[rows[index] + 1]):
             values[filled] = ragged.values[at]
             filled += 1
+
+
+@kernel
+def _copy_records(words: Ragged, records: Ints, out: Ragged) -> None:
+    for index in range(len(records)):
+        source, target = records[index] * FIELDS, index * FIELDS
+        shift = out.offsets[target] - words.offsets[source]
+        for field in range(1, FIELDS + 1):
+            out.offsets[target + field] = words.offsets[source + field] + shift
+        for at in range(words.offsets[source], words.offsets[source + FIELDS]):
+            out.values[at + shift] = words.values[at]
 
 
 @kernel

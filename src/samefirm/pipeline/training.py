@@ -28,6 +28,7 @@ from samefirm.pipeline.stages import Runner
 from samefirm.pipeline.steps import Candidates
 from samefirm.pipeline.validation import CHECK, FIT, TUNE, Validation
 from samefirm.pipeline.work import fingerprint, saved
+from samefirm.sorting import distinct
 from samefirm.tables import atomic
 from samefirm.tables.text import hash_text
 
@@ -153,7 +154,7 @@ class Trainer:
         # Keep only the records that matter, numbered anew.
         refused = truth.refused[held_out[truth.refused >> 32]]
         owned = np.flatnonzero((truth.owner >= 0) & held_out[truth.owner])
-        kept = self._held_out_records = np.unique(np.concatenate([record, owned, refused & 0xFFFFFFFF]))
+        kept = self._held_out_records = distinct(np.concatenate([record, owned, refused & 0xFFFFFFFF]))
         refused = refused >> 32 << 32 | np.searchsorted(kept, refused & 0xFFFFFFFF)
         record = np.searchsorted(kept, record).astype(np.int32)
         labels = truth.owner[kept], refused, np.array(truth.partial)

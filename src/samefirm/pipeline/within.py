@@ -15,8 +15,11 @@ from samefirm.normalize.lexicon import References, Sides
 from samefirm.pipeline import steps
 from samefirm.pipeline.steps import Candidates, Matched
 from samefirm.pipeline.workers import in_threads
+from samefirm.sorting import numbered, order_of, starts_run
 
 PAIRS_AT_ONCE = 200_000
+# Without rivals the pruner is seldom sure of a no. Duplicates also meet through each other, so a lost pair is cheap.
+LEAST_PROBABILITY = 0.02
 
 
 class ScoredPairs(NamedTuple):
@@ -35,8 +38,8 @@ class OneList:
 
     def __init__(self, records: Records) -> None:
         self.references = References(records)
-        by_content = np.argsort(self.references.fingerprints)
-        _, firsts, which = np.unique(_rough_groups(self.references)[by_content], return_index=True, return_inverse=True)
+        by_content = order_of(self.references.fingerprints)
+        firsts, which = numbered(_rough_groups(self.references)[by_content])
         group = np.empty(len(which), np.int32)
         group[by_content] = which
         counted = References(records.take(by_content[firsts]))
@@ -62,8 +65,8 @@ class OneList:
         )
         # A pair that both of its rows found keeps the higher score.
         codes = pairs.record.astype(np.int64) << 32 | pairs.reference
-        order = np.argsort(codes)
-        starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+        order = order_of(codes)
+        starts = np.flatnonzero(starts_run(codes[order]))
         score = np.maximum.reduceat(pairs.score[order], starts) if len(starts) else pairs.score
         return Candidates.alone(pairs.take(order[starts])._replace(score=score))
 
@@ -80,7 +83,7 @@ class OneList:
     def likely_pairs(self, model: Model, config: Config, first_new: int = 0) -> ScoredPairs:
         """The pairs that survive blocking and pruning, and hold a row from `first_new` on."""
         blocked = self.block(np.arange(first_new, len(self.references), dtype=np.int32), config).pairs
-        return self._score(blocked, model, model.pruning_cutoff, config.threads)
+        return self._score(blocked, model, max(model.pruning_cutoff, LEAST_PROBABILITY), config.threads)
 
     def listed_pairs(self, model: Model, left: Ints, right: Ints, threads: int = 1) -> ScoredPairs:
         """Just these pairs, in this order."""

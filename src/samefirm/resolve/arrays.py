@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.kernels import Flags, Hashes, Ints
+from samefirm.sorting import numbered, order_of, starts_run
 from samefirm.tables.text import hash_text, lengths
 
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
@@ -91,13 +92,6 @@ def where(flags: NDArray[Any]) -> Ints:
     return np.flatnonzero(flags).astype(np.int32)
 
 
-def starts_run(values: NDArray[Any]) -> Flags:
-    """Which values differ from the one before."""
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
-    return starts
-
-
 def combine(first: Hashes, second: Hashes | int) -> Hashes:
     mixed = first * _ODD + np.asarray(second, np.uint64)
     return (mixed ^ (mixed >> np.uint64(29))) * _ODD
@@ -124,13 +118,13 @@ def varies(groups: NDArray[Any], values: NDArray[Any], count: int) -> Flags:
 
 def shared(keys: Keys, labels: NDArray[Any]) -> Keys:
     """The keys that are held under more than one label, sorted."""
-    keys = keys.take(np.argsort(keys.key))
+    keys = keys.take(order_of(keys.key))
     group = Groups.of(*keys).group
     return keys.take(varies(group, labels[keys.row], len(group))[group])
 
 
 def distinct_values(keys: Hashes, values: Hashes, counted: Flags) -> Ints:
     """For each entry, how many different values the counted entries with its key have."""
-    distinct, group = np.unique(keys, return_inverse=True)
-    _, firsts = np.unique(combine(keys[counted], values[counted]), return_index=True)
+    distinct, group = numbered(keys)
+    firsts = numbered(combine(keys[counted], values[counted])).first
     return np.bincount(group[counted][firsts], minlength=len(distinct))[group].astype(np.int32)

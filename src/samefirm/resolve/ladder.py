@@ -8,16 +8,18 @@ import pyarrow as pa
 from samefirm.config import Config
 from samefirm.kernels import Ints
 from samefirm.model import Model
-from samefirm.normalize import Records
-from samefirm.resolve.arrays import combine, pair_codes, starts_run, where
+from samefirm.normalize import Field, Records
+from samefirm.resolve.arrays import combine, pair_codes, where
 from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.doubting.leads import leads
 from samefirm.resolve.doubting.near_misses import near_misses
 from samefirm.resolve.evidence import read_evidence, without_crowded
+from samefirm.resolve.evidence.fields import Fields
 from samefirm.resolve.matching import Matcher, review_limit
 from samefirm.resolve.outcome import Known, Resolution, Scored
 from samefirm.resolve.rungs import Ladder
 from samefirm.resolve.sites import settle_judged, settle_sites
+from samefirm.sorting import order_of, starts_run
 from samefirm.tables.decisions import Judgement
 from samefirm.tables.text import hash_text
 
@@ -75,17 +77,21 @@ def resolve(
 
 
 def _by_content(records: Records, origins: pa.Table, first_new: int) -> Ints:
-    """The known rows, then the new ones, each in an order that depends on content, and among copies on their ids."""
+    """The known rows, then the new ones, each in an order that depends on content, and among copies on their ids.
+
+    Names that start alike come together, so that the two rows of a pair are mostly close in memory.
+    """
     copy = combine(hash_text(origins["source"]), hash_text(origins["id"])) >> np.uint64(40)
-    keys = records.fingerprints() << np.uint64(24) | copy
-    return np.concatenate([np.argsort(keys[:first_new]), first_new + np.argsort(keys[first_new:])]).astype(np.int32)
+    order = order_of(records.fingerprints() << np.uint64(24) | copy)
+    start = Fields(records).first(Field.NAME) >> np.uint64(32)
+    return order[order_of(start[order] | (order >= first_new).astype(np.uint64) << np.uint64(32))]
 
 
 def _best_of_each(*parts: Scored) -> Scored:
     """Each pair once, with its highest score."""
     left, right, score = map(np.concatenate, zip(*parts, strict=True))
     codes = pair_codes(left, right)
-    order = np.argsort(codes)
+    order = order_of(codes)
     starts = where(starts_run(codes[order]))
     return Scored(left[order[starts]], right[order[starts]], np.maximum.reduceat(score[order], starts))
 

@@ -10,6 +10,7 @@ from samefirm.model import Model
 from samefirm.pipeline.within import OneList, ScoredPairs
 from samefirm.resolve.arrays import pair_codes, where
 from samefirm.resolve.evidence import Evidence
+from samefirm.sorting import highest_first, numbered, order_of
 
 # Whatever the model, the doubts of the rules themselves reach the queue.
 _HIGHEST_LIMIT = 0.3
@@ -26,8 +27,8 @@ class Matcher:
     def __init__(self, evidence: Evidence, first_new: int, model: Model, config: Config) -> None:
         self.model, self._threads, self._records = model, config.threads, evidence.records
         self.fingerprints = evidence.records.fingerprints()
-        _, firsts, which = np.unique(self.fingerprints, return_index=True, return_inverse=True)
-        self._first_copy: Ints = firsts[which].astype(np.int32)
+        firsts, which = numbered(self.fingerprints)
+        self._first_copy: Ints = firsts[which]
         # A bare website gives the matcher nothing to compare.
         comparable = (evidence.names.hash != 0) | (evidence.locations.street != 0)
         self._rows = where(comparable & (self._first_copy == np.arange(len(which))))
@@ -37,9 +38,9 @@ class Matcher:
             found = self._list.likely_pairs(model, config, int(self._rows.searchsorted(first_new)))
         left, right = self._rows[found.left], self._rows[found.right]
         codes = pair_codes(left, right)
-        order = np.argsort(codes)
+        order = order_of(codes)
         self._codes, self._scores = np.append(codes[order], np.iinfo(np.int64).max), found.score[order]
-        order = order[np.argsort(-self._scores, kind="stable")]
+        order = order[highest_first(self._scores)]
         self.pairs = ScoredPairs(left[order], right[order], found.score[order], found.reason[order])
 
     @cached_property

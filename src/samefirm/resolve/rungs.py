@@ -1,10 +1,12 @@
 """The rungs of the ladder. Each merges what it is sure of, and leaves the rest as doubts."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from samefirm.kernels import Flags, Ints
+from samefirm.pipeline.within import ScoredPairs
 from samefirm.resolve.arrays import Groups, Keys, shared, taken, where
 from samefirm.resolve.clustering import vetoes
 from samefirm.resolve.clustering.clusters import Clusters
@@ -75,8 +77,7 @@ class Ladder:
         self._join_copies((locations.street != 0) | (named & (locations.local | (locations.phone != 0))), Rule.SITE)
         left, right, score, codes = self.matcher.pairs
         self.doubts.add(left, right, score, codes=codes)
-        sure = self._is_sure() & locations.together(left, right)
-        self._join_matches(where(sure), Rule.SITE, self.vetoes, same_site=True)
+        self._join_matches(self._sure_sites, Rule.SITE, self.vetoes, same_site=True)
 
     def by_name_in_region(self) -> None:
         """Rung 5: one distinctive name in one area."""
@@ -91,10 +92,10 @@ class Ladder:
 
     def by_any_site(self) -> None:
         """Rung 4 again: a row that fits several sites equally has a company, if they have turned out to share one."""
-        left, right, _, _ = self.matcher.pairs
+        left, right, _, _ = self._sure_sites
         company = self.clusters.company
         torn = (self._torn[left] | self._torn[right]) & (company[left] != company[right])
-        self._join_matches(where(torn & self._is_sure() & self.locations.together(left, right)), Rule.SITE, self.vetoes)
+        self._join_matches(taken(self._sure_sites, torn), Rule.SITE, self.vetoes)
 
     def by_name_alone(self) -> None:
         """Rung 6: rows without a location join the only company that has their distinctive name."""
@@ -109,24 +110,29 @@ class Ladder:
 
     def by_spelling(self) -> None:
         """Rung 6: or a spelling of it that the matcher is sure of."""
-        left, right, _, _ = self.matcher.pairs
+        left, right, _, _ = self._sure
         company, names = self.clusters.company, self.names
         anchored, torn = np.zeros((2, len(company)), bool)
         anchored[company[self.locations.located]], torn[company[self._torn]] = True, True
         ours, theirs = company[left], company[right]
-        pairs = where(self._is_sure() & (ours != theirs) & ~(anchored[ours] & anchored[theirs]))
+        pairs = where((ours != theirs) & ~(anchored[ours] & anchored[theirs]))
         usable = names.distinctive & (anchored | ~torn)[company]
         if not len(pairs := pairs[usable[left[pairs]] & usable[right[pairs]]]):
             return
         pairs = pairs[names.likeness(left[pairs], right[pairs]) >= _SPELLING]
         # A row without a location must not become a bridge between two companies that have one.
         anchors = Veto.of("different place", Keys.of((company + 1).astype(np.uint64) * anchored[company]), len(company))
-        self._join_matches(pairs, Rule.NAME, [*self.vetoes, self._country, anchors])
+        self._join_matches(taken(self._sure, pairs), Rule.NAME, [*self.vetoes, self._country, anchors])
 
-    def _is_sure(self) -> Flags:
-        left, right, score, _ = self.matcher.pairs
-        named = (self.names.hash[left] != 0) & (self.names.hash[right] != 0)
-        return (score >= self.matcher.model.threshold) & named & ~differ(self.names.numerals, left, right)
+    @cached_property
+    def _sure(self) -> ScoredPairs:
+        likely = taken(self.matcher.pairs, where(self.matcher.pairs.score >= self.matcher.model.threshold))
+        named = (self.names.hash[likely.left] != 0) & (self.names.hash[likely.right] != 0)
+        return taken(likely, named & ~differ(self.names.numerals, likely.left, likely.right))
+
+    @cached_property
+    def _sure_sites(self) -> ScoredPairs:
+        return taken(self._sure, self.locations.together(self._sure.left, self._sure.right))
 
     def _join_copies(self, usable: Flags, rule: Rule) -> None:
         """Rows that are equal in every field."""
@@ -135,9 +141,8 @@ class Ladder:
         order = order[right[order] >= self.clusters.first_new]
         self.clusters.join(left[order], right[order], rule, self.vetoes, same_site=rule == Rule.SITE)
 
-    def _join_matches(self, pairs: Ints, rule: Rule, stops: Sequence[Veto], same_site: bool = False) -> None:
-        """Join along some of the matcher's pairs."""
-        left, right, score, codes = taken(self.matcher.pairs, pairs)
+    def _join_matches(self, pairs: ScoredPairs, rule: Rule, stops: Sequence[Veto], same_site: bool = False) -> None:
+        left, right, score, codes = pairs
         labels = self.clusters.site if same_site else self.clusters.company
         firm, tied = cohesive(Scored(left, right, score), labels, self.matcher)
         tied[firm] = self.clusters.join(left[firm], right[firm], rule, stops, score[firm], same_site).tied

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from samefirm.errors import SamefirmError
 from samefirm.pipeline.report.text import aligned, counted
+from samefirm.sorting import distinct
 from samefirm.store.database import Database, column, numbers
 from samefirm.store.queue import pairs_left
 
@@ -62,12 +63,12 @@ def stats(db: Database) -> Stats:
     size = column(db, "SELECT coalesce(max(id), 0) + 1 FROM sightings")[0]
     company_of = np.zeros(size, np.int64)  # 0 for a sighting in no listed company
     company_of[listed] = company
-    sources_of = np.bincount(np.unique(source * size + company_of[sighting]) % size, minlength=size)
+    sources_of = np.bincount(distinct(source * size + company_of[sighting]) % size, minlength=size)
     sources_of[0] = 0
 
     def counts(group: NDArray[np.int64], labels: list[str]) -> list[Counts]:
-        seen_in, seen = np.divmod(np.unique(group * size + sighting), size)
-        touched_in, touched = np.divmod(np.unique(seen_in * size + company_of[seen]), size)
+        seen_in, seen = np.divmod(distinct(group * size + sighting), size)
+        touched_in, touched = np.divmod(distinct(seen_in * size + company_of[seen]), size)
         kinds = group, seen_in, seen_in[company_of[seen] == 0], touched_in[touched > 0]
         kinds += touched_in[sources_of[touched] > 1], touched_in[sources_of[touched] == 1]  # type: ignore[assignment]
         columns = (np.bincount(kind, minlength=len(labels)).tolist() for kind in kinds)
@@ -79,9 +80,9 @@ def stats(db: Database) -> Stats:
         sightings=active,
         quarantined=active - len(listed),
         withdrawn=size - 1 - active,
-        companies=len(np.unique(company)),
+        companies=len(distinct(company)),
         shared=int((sources_of > 1).sum()),
-        sites=len(np.unique(site)),
+        sites=len(distinct(site)),
         pairs_left=pairs_left(db),
         sources=dict(zip(names, counts(source, names), strict=True)),
         runs=dict(zip(runs, counts(run, list(source_of.values())), strict=True)),

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.kernels import Flags, Floats, Ints
-from samefirm.resolve.arrays import Groups, Keys, shared, starts_run, taken, where
+from samefirm.resolve.arrays import Groups, Keys, shared, taken, where
 from samefirm.resolve.clustering.forest import Verdicts, one_by_one, reached_by, span
 from samefirm.resolve.clustering.vetoes import Marks, Veto, may_clash
 from samefirm.resolve.outcome import Known, Merges, Rule
+from samefirm.sorting import distinct, order_of, starts_run
 
 
 class Clusters:
@@ -29,7 +30,7 @@ class Clusters:
             return Groups(rows, group)
         cell = group.astype(np.int64) << 32 | self.company[rows]
         rank = (prefer[rows].astype(np.int64) * 2 + (rows >= self.first_new)) << 32 | rows
-        order = np.argsort(cell)
+        order = order_of(cell)
         starts = where(starts_run(cell[order]))
         best = Groups(np.maximum.reduceat(rank[order], starts).astype(np.int32), group[order[starts]])
         return best.take(np.bincount(group, rows >= self.first_new)[best.group] > 0) if self.first_new else best
@@ -48,7 +49,7 @@ class Clusters:
         if not len(left):
             return Verdicts(allowed, tied)
         company, joins = span(self.company, left, right)
-        members = np.unique(self.company[np.concatenate([left[joins], right[joins]])])
+        members = distinct(self.company[np.concatenate([left[joins], right[joins]])])
         suspect = np.zeros(len(company), bool)
         suspect[members] = may_clash(vetoes, self.company, members, company[members])
         if len(pairs := where(suspect[self.company[left]])):

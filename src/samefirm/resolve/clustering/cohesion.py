@@ -9,6 +9,7 @@ from samefirm.resolve.arrays import Groups, pair_codes, where
 from samefirm.resolve.clustering.forest import Verdicts, one_by_one, span
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.outcome import Scored
+from samefirm.sorting import distinct, order_of
 
 # Two clusters are one only if the pairs between them score this on average, or the model's threshold if lower.
 LEAST_MEAN = 0.6
@@ -36,10 +37,10 @@ def cohesive(links: Scored, labels: Ints, matcher: Matcher) -> Verdicts:
 
 
 def _pairs_within(links: Scored, component: Ints) -> tuple[Ints, Ints]:
-    rows = np.unique(np.concatenate([links.left, links.right]))
-    rows = rows[np.argsort(component[rows], kind="stable")]
+    rows = distinct(np.concatenate([links.left, links.right]))
+    rows = rows[order_of(component[rows])]
     first, second = Groups.of(rows, component[rows]).neighbours(_ALL_PAIRS_AMONG - 1)
-    codes = np.unique(np.concatenate([pair_codes(rows[first], rows[second]), pair_codes(links.left, links.right)]))
+    codes = distinct(np.concatenate([pair_codes(rows[first], rows[second]), pair_codes(links.left, links.right)]))
     return (codes >> 32).astype(np.int32), codes.astype(np.int32)
 
 

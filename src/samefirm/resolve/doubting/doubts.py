@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from samefirm.features import describe_reasons
 from samefirm.kernels import Floats, Ints
-from samefirm.resolve.arrays import pair_codes, starts_run, where
+from samefirm.resolve.arrays import pair_codes, where
 from samefirm.resolve.clustering.vetoes import Veto, clashes
 from samefirm.resolve.evidence.fields import positions
 from samefirm.resolve.outcome import Doubts, Scored
+from samefirm.sorting import starts_run
 
 STOPPED = 0.5  # the chance of a pair that good evidence joins and a veto or a tie keeps apart
 _CLASHING = 0.7  # the most that the matcher's score counts for between companies that a veto keeps apart

@@ -9,10 +9,11 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from samefirm.kernels import Floats, Ints
-from samefirm.resolve.arrays import Groups, Keys, combine, hashed, pair_codes, shared, starts_run, where
+from samefirm.resolve.arrays import Groups, Keys, combine, hashed, pair_codes, shared, where
 from samefirm.resolve.evidence import Evidence
 from samefirm.resolve.evidence.names import compare
 from samefirm.resolve.outcome import Scored
+from samefirm.sorting import distinct, starts_run
 from samefirm.tables.text import raw_bytes
 
 _SHORTEST = 4  # Among shorter names, nearly all are one edit from another.
@@ -53,7 +54,7 @@ def near_misses(evidence: Evidence, company: Ints, first_new: int) -> Iterator[t
     rows, text, labels = domains.row[order], domains.text.take(order), domains.labels().take(order)
     keys = shared(_repeated(deletion_keys(labels)), company[rows])
     groups = Groups.of(*keys.take(np.lexsort((keys.row, keys.key))))
-    codes = np.unique(pair_codes(*(groups.row[side] for side in groups.neighbours(_REACH))))
+    codes = distinct(pair_codes(*(groups.row[side] for side in groups.neighbours(_REACH))))
     first, second = (codes >> 32).astype(np.int32), codes.astype(np.int32)
     left, right = rows[first], rows[second]
     wanted = (company[left] != company[right]) & (np.maximum(left, right) >= first_new)

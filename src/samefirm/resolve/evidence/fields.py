@@ -9,7 +9,8 @@ from samefirm.kernels import Flags, Hashes, Ints, Ragged, offsets_of
 from samefirm.normalize import Field, Records
 from samefirm.normalize.lexicon import Lexicon, prior_lexicon
 from samefirm.normalize.records import FIELDS
-from samefirm.resolve.arrays import Keys, starts_run, where
+from samefirm.resolve.arrays import Keys, where
+from samefirm.sorting import starts_run
 from samefirm.tables.text import hash_text
 
 

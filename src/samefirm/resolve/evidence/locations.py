@@ -64,7 +64,8 @@ class Locations:
 
 def agree(field: Hashes, left: Ints, right: Ints) -> Flags:
     """Which pairs both have this field, with the same value."""
-    return (field[left] != 0) & (field[left] == field[right])
+    ours = field[left]
+    return (ours != 0) & (ours == field[right])
 
 
 def differ(field: Hashes, left: Ints, right: Ints) -> Flags:

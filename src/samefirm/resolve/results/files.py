@@ -6,26 +6,26 @@ import pyarrow.compute as pc
 
 from samefirm.config import ROLES
 from samefirm.kernels import Flags, Floats, Ints
+from samefirm.pipeline.workers import in_threads
 from samefirm.resolve.outcome import Resolution, Rule
 from samefirm.resolve.results.ids import cluster_ids, row_hashes
+from samefirm.sorting import order_of
 from samefirm.tables.text import lengths, one_chunk, trimmed
 
 _LOCATION = ("address", "city", "region", "postcode", "country", "lat", "lon")
 
 
-def result_tables(rows: pa.Table, found: Resolution, in_review: Flags) -> dict[str, pa.Table]:
+def result_tables(rows: pa.Table, found: Resolution, in_review: Flags, threads: int) -> dict[str, pa.Table]:
     """The crosswalk, companies and sites of lists that were resolved from scratch."""
     hashes = row_hashes(rows)
     company_id, site_id = cluster_ids("c", found.company, hashes), cluster_ids("s", found.site, hashes)
     rule = pa.array([rule.label for rule in Rule]).take(found.rule)
     # A company's fields come from its fullest row first, which is the one that no rule brought in.
-    order = np.argsort(hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63))
+    order = order_of(hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63))
     ranked = role_columns(rows).take(order), company_id.take(order), site_id.take(order)
-    return {
-        "crosswalk": crosswalk_table(rows, company_id, site_id, rule, found.score, in_review),
-        "companies": companies_table(*ranked),
-        "sites": sites_table(*ranked),
-    }
+    companies, sites = in_threads(lambda table_of: table_of(*ranked), (companies_table, sites_table), threads)
+    crosswalk = crosswalk_table(rows, company_id, site_id, rule, found.score, in_review)
+    return {"crosswalk": crosswalk, "companies": companies, "sites": sites}
 
 
 def role_columns(rows: pa.Table) -> pa.Table:

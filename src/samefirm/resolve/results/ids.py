@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.kernels import Hashes, Ints
-from samefirm.resolve.arrays import combine, starts_run
+from samefirm.resolve.arrays import combine
 from samefirm.resolve.evidence.fields import positions
+from samefirm.sorting import order_of, starts_run
 from samefirm.tables.questions import content_hashes, spelt
 from samefirm.tables.text import hash_text
 
@@ -16,7 +17,7 @@ def row_hashes(rows: pa.Table) -> Hashes:
     """A different hash for each row: of its content, and of which copy of that content it is."""
     content = content_hashes(rows)
     copy = combine(hash_text(rows["source"]), hash_text(rows["id"])) >> np.uint64(40)
-    order = np.argsort(content << np.uint64(24) | copy)
+    order = order_of(content << np.uint64(24) | copy)
     number = np.empty(len(order), np.uint64)
     number[order] = positions(np.cumsum(starts_run(content[order] << np.uint64(24)), dtype=np.int32))
     return combine(content, number)

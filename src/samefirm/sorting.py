@@ -1,0 +1,51 @@
+"""Sorting and grouping integers, through NumPy's plain sort. That is several times faster than its other ways."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_FEW = 2000
+
+
+class Numbered(NamedTuple):
+    first: NDArray[np.int32]  # where each distinct key first stands, in the order of the keys
+    number: NDArray[np.int32]  # for each key, which of the distinct ones it is
+
+
+def order_of(keys: NDArray[Any]) -> NDArray[np.int32]:
+    """The stable `argsort` of integers that are not negative."""
+    if len(keys) < _FEW:
+        return np.argsort(keys, kind="stable").astype(np.int32)
+    # Each position rides in the low bits of its key. If the key loses bits for that, a second sort has little to do.
+    room = len(keys).bit_length()
+    lost = max(int(keys.max()).bit_length() + room - 64, 0)
+    packed = keys.astype(np.uint64) >> np.uint64(lost) << np.uint64(room) | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = (packed & np.uint64(2**room - 1)).astype(np.int32)
+    return order[np.argsort(keys[order], kind="stable")] if lost else order
+
+
+def highest_first(scores: NDArray[np.float32]) -> NDArray[np.int32]:
+    """The stable order of scores that are not negative."""
+    return order_of(~scores.view(np.uint32))
+
+
+def starts_run(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which values differ from the one before."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """Each value once, sorted."""
+    values = np.sort(values)
+    return values[starts_run(values)]
+
+
+def numbered(keys: NDArray[Any]) -> Numbered:
+    order = order_of(keys)
+    starts, number = starts_run(keys[order]), np.empty(len(keys), np.int32)
+    number[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return Numbered(order[starts], number)
