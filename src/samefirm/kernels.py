@@ -22,7 +22,7 @@ Flags = NDArray[np.bool_]
 
 # Kernels allocate nothing, so they run without reference counts, which two threads would fight over.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_KERNEL_PACKAGES = ("normalize", "blocking", "features", "model")
+_KERNEL_PACKAGES = ("normalize", "blocking", "features", "model", "resolve/clustering")
 
 
 @cache

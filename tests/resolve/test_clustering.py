@@ -13,6 +13,8 @@ from samefirm.normalize import normalize
 from samefirm.resolve import Known, Rule, ladder_keys
 from samefirm.resolve.arrays import Keys
 from samefirm.resolve.clustering.clusters import Clusters
+from samefirm.resolve.clustering.forest import one_by_one
+from samefirm.resolve.clustering.guards import Guard, Means
 from samefirm.resolve.clustering.vetoes import Veto
 from samefirm.resolve.doubting.near_misses import deletion_keys
 
@@ -50,6 +52,24 @@ def test_guarded_joining_agrees_with_a_plain_version(seed):
     merges = clusters.merges()
     used = list(zip(merges.left.tolist(), merges.right.tolist(), strict=True))
     assert (grouped(clusters.company), used) == plain_clusters(rows, pairs, marks)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_joining_by_mean_scores_agrees_with_a_plain_version(seed):
+    rng = random.Random(seed)
+    rows = rng.randint(2, 40)
+    scored = [(*rng.sample(range(rows), 2), rng.randint(-4, 3)) for _ in range(3 * rows)]
+    pairs = [rng.sample(range(rows), 2) for _ in range(2 * rows)]
+    cluster, allowed = list(range(rows)), []
+    for first, second in pairs:
+        both = {cluster[first], cluster[second]}
+        between = sum(surplus for left, right, surplus in scored if {cluster[left], cluster[right]} == both)
+        allowed.append(len(both) == 1 or between >= 0)
+        if allowed[-1]:
+            cluster = [min(both) if own in both else own for own in cluster]
+    left, right, surplus = np.array(scored, np.int32).T
+    guard = Guard.of(rows, means=Means.of(rows, left, right, surplus.astype(np.float32)))
+    assert one_by_one(*np.array(pairs, np.int32).T.copy(), guard, None).allowed.tolist() == allowed
 
 
 def random_case(rng):

@@ -11,7 +11,7 @@ from samefirm.resolve.arrays import Groups, Keys, shared, taken, where
 from samefirm.resolve.clustering import vetoes
 from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.clustering.cohesion import cohesive
-from samefirm.resolve.clustering.vetoes import Veto, clashes
+from samefirm.resolve.clustering.vetoes import Veto
 from samefirm.resolve.doubting.doubts import BRAND_SPLIT, STOPPED, TIE, Doubting
 from samefirm.resolve.evidence import Evidence
 from samefirm.resolve.evidence.identifiers import registration_keys
@@ -159,9 +159,9 @@ class Ladder:
         first, second = (suspects[side] for side in Groups.of(suspects, groups.group[suspects]).neighbours(_REACH))
         left, right, group = groups.row[first], groups.row[second], groups.group[first]
         divided, split = np.zeros((2, len(groups.row)), bool)
-        for at, objection in clashes(stops, company, left, right):
-            divided[group[at]] = True
-            split[group[at]] |= rule >= Rule.NAME_REGION and objection == self.vetoes[2].reason
+        objection = vetoes.objections(stops, company, left, right)
+        divided[group[objection > 0]] = True
+        split[group[objection == len(self.vetoes)]] = rule >= Rule.NAME_REGION  # by their domains
         self._join_pairs(*groups.take(~divided[groups.group]).stars(), rule, stops, reason)
         self._torn[groups.row[divided[groups.group]]] = True
         self._doubt(left[split[group]], right[split[group]], rule, STOPPED, BRAND_SPLIT)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from samefirm.kernels import Flags, Floats, Ints
 from samefirm.resolve.arrays import Groups, Keys, shared, taken, where
 from samefirm.resolve.clustering.forest import Verdicts, one_by_one, reached_by, span
-from samefirm.resolve.clustering.vetoes import Marks, Veto, may_clash
+from samefirm.resolve.clustering.guards import Guard
+from samefirm.resolve.clustering.vetoes import Veto, marks_of, may_clash
 from samefirm.resolve.outcome import Known, Merges, Rule
 from samefirm.sorting import distinct, order_of, starts_run
 
@@ -54,7 +55,7 @@ class Clusters:
         suspect[members] = may_clash(vetoes, self.company, members, company[members])
         if len(pairs := where(suspect[self.company[left]])):
             ours, theirs = self.company[left[pairs]], self.company[right[pairs]]
-            guard = Marks(vetoes, self.company, ours, theirs)
+            guard = Guard.of(len(company), marks_of(vetoes, self.company, ours, theirs))
             allowed[pairs], tied[pairs] = one_by_one(ours, theirs, guard, None if scores is None else scores[pairs])
             company, joins[allowed] = span(self.company, left[allowed], right[allowed])
             joins &= allowed

@@ -1,12 +1,11 @@
 """Keeps one weak link from chaining two businesses."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from samefirm.kernels import Floats, Ints
+from samefirm.kernels import Ints
 from samefirm.resolve.arrays import Groups, pair_codes, where
 from samefirm.resolve.clustering.forest import Verdicts, one_by_one, span
+from samefirm.resolve.clustering.guards import Guard, Means
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.outcome import Scored
 from samefirm.sorting import distinct, order_of
@@ -29,10 +28,12 @@ def cohesive(links: Scored, labels: Ints, matcher: Matcher) -> Verdicts:
     surplus = matcher.score(left, right) - np.float32(min(LEAST_MEAN, matcher.model.threshold))
     contested = np.zeros(len(labels), bool)
     contested[component[left[surplus < 0]]] = True
+    if not contested.any():
+        return Verdicts(allowed, tied)
     some, pairs = contested[component[left]], where(contested[component[links.left]])
-    guard = _Means(labels[left[some]], labels[right[some]], surplus[some])
+    means = Means.of(len(labels), labels[left[some]], labels[right[some]], surplus[some])
     ours, theirs = labels[links.left[pairs]], labels[links.right[pairs]]
-    allowed[pairs], tied[pairs] = one_by_one(ours, theirs, guard, links.score[pairs])
+    allowed[pairs], tied[pairs] = one_by_one(ours, theirs, Guard.of(len(labels), means=means), links.score[pairs])
     return Verdicts(allowed, tied)
 
 
@@ -42,25 +43,3 @@ def _pairs_within(links: Scored, component: Ints) -> tuple[Ints, Ints]:
     first, second = Groups.of(rows, component[rows]).neighbours(_ALL_PAIRS_AMONG - 1)
     codes = distinct(np.concatenate([pair_codes(rows[first], rows[second]), pair_codes(links.left, links.right)]))
     return (codes >> 32).astype(np.int32), codes.astype(np.int32)
-
-
-class _Means:
-    """A guard that objects to two clusters whose pairs score low on average."""
-
-    def __init__(self, left: Ints, right: Ints, surplus: Floats) -> None:
-        # By how much the pairs between two clusters exceed the least mean, in all.
-        self._surplus: dict[int, dict[int, float]] = defaultdict(dict)
-        for ours, theirs, amount in zip(left.tolist(), right.tolist(), surplus.tolist(), strict=True):
-            self._add(ours, theirs, amount)
-
-    def _add(self, ours: int, theirs: int, amount: float) -> None:
-        self._surplus[ours][theirs] = self._surplus[theirs][ours] = self._surplus[ours].get(theirs, 0.0) + amount
-
-    def clash(self, ours: int, theirs: int) -> bool:
-        return self._surplus[ours].get(theirs, 0.0) < 0
-
-    def absorb(self, ours: int, theirs: int) -> None:
-        for other, amount in self._surplus.pop(theirs).items():
-            del self._surplus[other][theirs]
-            if other != ours:
-                self._add(ours, other, amount)

@@ -1,25 +1,19 @@
 """Joining clusters along pairs: in bulk where nothing can object, and one pair at a time where something can."""
 
-from collections import defaultdict
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.kernels import Flags, Floats, Ints
+from samefirm.kernels import Flags, Floats, Ints, Ragged, inner, kernel, offsets_of, row
 from samefirm.resolve.arrays import where
+from samefirm.resolve.clustering.guards import Guard, clash, join, root
+from samefirm.resolve.outcome import Scored
+from samefirm.sorting import order_of
 
 # A rival fits as well as a pair does unless it is this many times as likely to be wrong.
 _TIE_FACTOR = 3
 _NEAR_CERTAIN = 0.999  # Scores above this count as equal.
 _RIVALS = 8
-
-
-class Guard(Protocol):
-    def clash(self, ours: int, theirs: int) -> object:
-        """Something true if these two clusters must stay apart."""
-
-    def absorb(self, ours: int, theirs: int) -> None:
-        """From now on `ours` stands for both."""
 
 
 class Verdicts(NamedTuple):
@@ -55,50 +49,41 @@ def one_by_one(left: Ints, right: Ints, guard: Guard, scores: Floats | None) -> 
 
     With `scores`, which must fall, a cluster that fits two others equally joins neither if those two clash.
     """
-    pairs = list(
-        zip(left.tolist(), right.tolist(), [0.0] * len(left) if scores is None else scores.tolist(), strict=True)
-    )
-    parents: dict[int, int] = {}
-    sizes: dict[int, int] = defaultdict(lambda: 1)
-    partners: dict[int, list[tuple[float, int]]] = defaultdict(list)
-    for first, second, score in pairs if scores is not None else ():
-        partners[first].append((score, second))
-        partners[second].append((score, first))
+    ends = np.column_stack([left, right]).ravel()[: 0 if scores is None else None]
+    pairs_of = Ragged(offsets_of(np.bincount(ends, minlength=len(guard.parent))), order_of(ends) // np.int32(2))
+    verdicts = Verdicts(*np.zeros((2, len(left)), bool))
+    _take(Scored(left, right, np.zeros(len(left), np.float32) if scores is None else scores), pairs_of, guard, verdicts)
+    return verdicts
 
-    def find(cluster: int) -> int:
-        while (parent := parents.get(cluster, cluster)) != cluster:
-            parents[cluster] = parents.get(parent, parent)
-            cluster = parents[cluster]
-        return cluster
 
-    def is_torn(member: int, own: int, suitor: int, score: float) -> bool:
-        for rival_score, partner in partners[member][:_RIVALS]:
-            if 1 - rival_score > _TIE_FACTOR * (1 - min(score, _NEAR_CERTAIN)):
-                break
-            if (
-                (rival := find(partner)) not in (own, suitor)
-                and guard.clash(suitor, rival)
-                and not guard.clash(own, rival)
-            ):
-                return True
-        return False
-
-    allowed, tied = np.zeros((2, len(pairs)), bool)
-    for at, (first, second, score) in enumerate(pairs):
-        ours, theirs = find(first), find(second)
+@kernel
+def _take(pairs: Scored, pairs_of: Ragged, guard: Guard, verdicts: Verdicts) -> None:
+    for at in range(len(pairs.left)):
+        first, second, score = pairs.left[at], pairs.right[at], pairs.score[at]
+        ours, theirs = root(guard, first), root(guard, second)
         if ours == theirs:
-            allowed[at] = True
-        elif guard.clash(ours, theirs):
+            verdicts.allowed[at] = True
+        elif clash(guard, ours, theirs):
             continue
-        elif is_torn(first, ours, theirs, score) or is_torn(second, theirs, ours, score):
-            tied[at] = True
+        elif _is_torn(pairs, pairs_of, guard, first, theirs, score) or _is_torn(
+            pairs, pairs_of, guard, second, ours, score
+        ):
+            verdicts.tied[at] = True
         else:
-            # The larger cluster takes in the smaller, so that a guard moves each row's data only a few times.
-            theirs, ours = sorted((ours, theirs), key=sizes.__getitem__)
-            allowed[at], parents[theirs] = True, ours
-            sizes[ours] += sizes[theirs]
-            guard.absorb(ours, theirs)
-    return Verdicts(allowed, tied)
+            verdicts.allowed[at] = True
+            join(guard, ours, theirs)
+
+
+@inner
+def _is_torn(pairs: Scored, pairs_of: Ragged, guard: Guard, member: int, suitor: int, score: float) -> bool:
+    own = root(guard, member)
+    for at in row(pairs_of, member)[:_RIVALS]:
+        if 1 - pairs.score[at] > _TIE_FACTOR * (1 - min(score, _NEAR_CERTAIN)):
+            break
+        rival = root(guard, pairs.right[at] if pairs.left[at] == member else pairs.left[at])
+        if rival != own and rival != suitor and clash(guard, suitor, rival) and not clash(guard, own, rival):
+            return True
+    return False
 
 
 def reached_by(first: Flags, left: Ints, right: Ints) -> Ints:

@@ -1,16 +1,13 @@
-"""What keeps two clusters apart.
+"""What keeps two clusters apart. A veto gives rows marks, each a kind and a value, which `Marks` compares."""
 
-A veto gives rows marks, each a kind and a value. Two clusters clash if both have marks of one kind, but none in common.
-"""
-
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from samefirm.kernels import Flags, Hashes, Ints
-from samefirm.resolve.arrays import Keys, combine, varies
+from samefirm.resolve.arrays import Keys, combine, varies, where
+from samefirm.resolve.clustering.guards import VETO_SHIFT, Marks
 from samefirm.resolve.evidence import Evidence
 from samefirm.tables.decisions import Judgement
 
@@ -68,46 +65,18 @@ def may_clash(vetoes: Sequence[Veto], labels: Ints, members: Ints, groups: Ints)
     return found[groups]
 
 
-class Marks:
-    """The marks of some clusters, as a guard."""
-
-    def __init__(self, vetoes: Sequence[Veto], labels: Ints, *clusters: Ints) -> None:
-        self._reasons = [veto.reason for veto in vetoes]
-        self._of: dict[int, dict[tuple[int, int], set[int]]] = defaultdict(dict)
-        wanted = np.zeros(len(labels), bool)
-        wanted[np.concatenate(clusters)] = True
-        for number, (_, marks, kinds, _) in enumerate(vetoes):
-            some = wanted[labels[marks.row]]
-            columns = labels[marks.row[some]].tolist(), kinds[some].tolist(), marks.key[some].tolist()
-            for cluster, kind, value in zip(*columns, strict=True):
-                self._of[cluster].setdefault((number, kind), set()).add(value)
-
-    def clash(self, ours: int, theirs: int) -> str:
-        """The reason of the first veto that keeps them apart, or ""."""
-        first, second = self._of.get(ours), self._of.get(theirs)
-        if not first or not second:
-            return ""
-        if len(first) > len(second):
-            first, second = second, first
-        strictest = len(self._reasons)
-        for kind, values in first.items():
-            if kind[0] < strictest and kind in second and values.isdisjoint(second[kind]):
-                strictest = kind[0]
-        return self._reasons[strictest] if strictest < len(self._reasons) else ""
-
-    def absorb(self, ours: int, theirs: int) -> None:
-        marks = self._of[ours]
-        for kind, values in self._of.pop(theirs, {}).items():
-            marks.setdefault(kind, set()).update(values)
+def marks_of(vetoes: Sequence[Veto], labels: Ints, *clusters: Ints) -> Marks:
+    """The marks of just these clusters."""
+    wanted, parts = np.zeros(len(labels), bool), []
+    wanted[np.concatenate(clusters)] = True
+    for number, (_, marks, kinds, _) in enumerate(vetoes, 1):
+        some = where(wanted[labels[marks.row]])
+        kind = np.uint64(number) << VETO_SHIFT | kinds[some] % (np.uint64(1) << VETO_SHIFT)
+        parts.append((labels[marks.row[some]], kind, marks.key[some]))
+    return Marks.of(len(labels), *map(np.concatenate, zip(*parts, strict=True)))
 
 
-def clashes(vetoes: Sequence[Veto], labels: Ints, left: Ints, right: Ints) -> list[tuple[int, str]]:
-    """The position and the reason of each pair of rows whose clusters clash."""
-    pairs = np.arange(len(left), dtype=np.int32)
+def objections(vetoes: Sequence[Veto], labels: Ints, left: Ints, right: Ints) -> Ints:
+    """For each pair of rows, the first veto that keeps their clusters apart, counted from 1, or 0 for none."""
     ours, theirs = labels[left], labels[right]
-    pairs = pairs[may_clash(vetoes, labels, np.concatenate([ours, theirs]), np.tile(pairs, 2))[: len(pairs)]]
-    if not len(pairs):
-        return []
-    marks = Marks(vetoes, labels, ours[pairs], theirs[pairs])
-    reasons = map(marks.clash, ours[pairs].tolist(), theirs[pairs].tolist())
-    return [(pair, reason) for pair, reason in zip(pairs.tolist(), reasons, strict=True) if reason]
+    return marks_of(vetoes, labels, ours, theirs).objections(ours, theirs) if len(left) else left

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from samefirm.features import describe_reasons
 from samefirm.kernels import Floats, Ints
 from samefirm.resolve.arrays import pair_codes, where
-from samefirm.resolve.clustering.vetoes import Veto, clashes
+from samefirm.resolve.clustering.vetoes import Veto, objections
 from samefirm.resolve.evidence.fields import positions
 from samefirm.resolve.outcome import Doubts, Scored
 from samefirm.sorting import starts_run
@@ -55,18 +55,18 @@ class Doubting:
         remark = np.full(len(best), len(self._remarks), np.int32)
         np.minimum.at(remark, question, np.where(remarks[asked] > 0, remarks[asked], len(self._remarks)))
         left, right, chance, codes = (column[asked[best]] for column in (left, right, chance, codes))
-        objections = np.full(len(best), "", object)
-        for at, reason in clashes(vetoes, company, left, right):
-            objections[at] = reason
+        objection = objections(vetoes, company, left, right)
         # The matcher saw two rows, and not the companies that clash.
-        chance = np.where((objections != "") & (codes != 0), np.minimum(chance, np.float32(_CLASHING)), chance)
-        kept = where(objections != vetoes[0].reason)
+        chance = np.where((objection > 0) & (codes != 0), np.minimum(chance, np.float32(_CLASHING)), chance)
+        kept = where(objection != 1)
         kept = kept[np.lexsort((best[kept], -chance[kept]))]
         kept = kept[_among_best(company[left[kept]], company[right[kept]])]
-        parts = describe_reasons(codes[kept]), pa.array([*self._remarks, ""]).take(remark[kept])
-        return Doubts(
-            left[kept], right[kept], chance[kept], _sentence([*parts, pa.array(objections[kept], pa.string())])
-        )
+        parts = [
+            describe_reasons(codes[kept]),
+            pa.array([*self._remarks, ""]).take(remark[kept]),
+            pa.array(["", *(veto.reason for veto in vetoes)]).take(objection[kept]),
+        ]
+        return Doubts(left[kept], right[kept], chance[kept], _sentence(parts))
 
 
 def _among_best(left: Ints, right: Ints) -> Ints:
