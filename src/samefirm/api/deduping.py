@@ -15,7 +15,7 @@ from samefirm.kernels import announce_compiling
 from samefirm.model import Model, load_model
 from samefirm.normalize import Field, Records, normalize
 from samefirm.pipeline.report import write_report
-from samefirm.pipeline.workers import in_threads
+from samefirm.pipeline.workers import in_threads, side_by_side
 from samefirm.progress import Progress
 from samefirm.resolve import Resolution, Rule, resolve, review_limit
 from samefirm.resolve.doubting.amounts import Amounts, amounts_of, check_priority
@@ -75,9 +75,13 @@ def dedupe(
         ]
         with folder.publish() as path_of:
             with progress.stage("write"):
-                tables = result_tables(rows, found, queue.waiting(), config.threads) | {"review": queue.table(rows)}
-                _write(tables, path_of, config.threads)
-                _save_for_evaluation(folder.work, rows, found)
+                tables, review, _ = side_by_side(
+                    config.threads,
+                    lambda: result_tables(rows, found, queue.waiting(), config.threads),
+                    lambda: queue.table(rows),
+                    lambda: _save_for_evaluation(folder.work, rows, found),
+                )
+                _write(tables := tables | {"review": review}, path_of, config.threads)
             result = DedupeResult(
                 folder=folder.path,
                 removed={rule.label: int((found.rule == rule).sum()) for rule in Rule if rule != Rule.NEW},

@@ -31,6 +31,11 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], thread
         pool.shutdown(cancel_futures=True)
 
 
+def side_by_side(threads: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """The results of jobs that do not depend on each other. NumPy and Arrow let other threads run meanwhile."""
+    return list(in_threads(lambda job: job(), jobs, threads)) if threads > 1 else [job() for job in jobs]
+
+
 @contextmanager
 def workers(config: Config) -> Iterator[Mapper]:
     """Give `map(function, run, shards)`."""

@@ -9,6 +9,7 @@ from samefirm.config import Config
 from samefirm.kernels import Ints
 from samefirm.model import Model
 from samefirm.normalize import Field, Records
+from samefirm.pipeline.workers import side_by_side
 from samefirm.resolve.arrays import combine, pair_codes, where
 from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.doubting.leads import leads
@@ -23,6 +24,7 @@ from samefirm.sorting import order_of, starts_run
 from samefirm.tables.decisions import Judgement
 from samefirm.tables.text import hash_text
 
+_WORTH_THREADS = 5000  # rows
 _NOTHING_KNOWN = Known(np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 
@@ -55,14 +57,17 @@ def resolve(
     clusters = Clusters(len(order), Known(*(np.asarray(labels)[order[:first_new]] for labels in known)))
     ladder = Ladder(evidence, clusters, Matcher(evidence, first_new, model, config), judged)
 
-    _climb(ladder, judged)
+    threads = config.threads if len(order) >= _WORTH_THREADS else 1
+    _climb(ladder, judged, threads)
 
     company, merges = clusters.company, clusters.merges()
-    compared = _best_of_each(ladder.doubts.all(), Scored(merges.left, merges.right, merges.score))
-    doubts = ladder.doubts.questions(
-        company, first_new, ladder.vetoes, review_limit(model) if lowest is None else lowest
+    lowest = review_limit(model) if lowest is None else lowest
+    doubts, compared, (rule, score) = side_by_side(
+        threads,
+        lambda: ladder.doubts.questions(company, first_new, ladder.vetoes, lowest),
+        lambda: _best_of_each(ladder.doubts.all(), Scored(merges.left, merges.right, merges.score)),
+        lambda: clusters.rules(ladder.located_first),
     )
-    rule, score = clusters.rules(ladder.located_first)
     return Resolution(
         site=order[clusters.site[position]],
         company=order[company[position]],
@@ -96,7 +101,7 @@ def _best_of_each(*parts: Scored) -> Scored:
     return Scored(left[order[starts]], right[order[starts]], np.maximum.reduceat(score[order], starts))
 
 
-def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:
+def _climb(ladder: Ladder, judgements: Sequence[Judgement], threads: int) -> None:
     clusters, matcher = ladder.clusters, ladder.matcher
     left, right = np.array([(left, right) for left, right, same in judgements if same], np.int32).reshape(-1, 2).T
     order = np.argsort(pair_codes(left, right))
@@ -111,11 +116,13 @@ def _climb(ladder: Ladder, judgements: Sequence[Judgement]) -> None:
     ladder.by_any_site()
     ladder.by_name_alone()
     ladder.by_spelling()
-    for pairs, reason in (
-        *near_misses(ladder.evidence, clusters.company, clusters.first_new),
-        *leads(ladder.evidence, clusters, matcher),
-    ):
-        ladder.doubts.add(*pairs, reason)
-
     settle_judged(left, right, ladder.evidence, clusters, matcher)
-    settle_sites(ladder.evidence, clusters)
+    # The companies are settled, and the last job changes only sites.
+    similar_domains, other_leads, _ = side_by_side(
+        threads,
+        lambda: list(near_misses(ladder.evidence, clusters.company, clusters.first_new)),
+        lambda: list(leads(ladder.evidence, clusters, matcher)),
+        lambda: settle_sites(ladder.evidence, clusters),
+    )
+    for pairs, reason in (*similar_domains, *other_leads):
+        ladder.doubts.add(*pairs, reason)

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from samefirm.config import ROLES
 from samefirm.kernels import Flags, Floats, Ints
-from samefirm.pipeline.workers import in_threads
+from samefirm.pipeline.workers import in_threads, side_by_side
 from samefirm.resolve.outcome import Resolution, Rule
 from samefirm.resolve.results.ids import cluster_ids, row_hashes
 from samefirm.sorting import order_of
@@ -22,8 +22,8 @@ def result_tables(rows: pa.Table, found: Resolution, in_review: Flags, threads: 
     rule = pa.array([rule.label for rule in Rule]).take(found.rule)
     # A company's fields come from its fullest row first, which is the one that no rule brought in.
     order = order_of(hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63))
-    ranked = role_columns(rows).take(order), company_id.take(order), site_id.take(order)
-    companies, sites = in_threads(lambda table_of: table_of(*ranked), (companies_table, sites_table), threads)
+    ranked = list(in_threads(lambda table: table.take(order), (role_columns(rows), company_id, site_id), threads))
+    companies, sites = side_by_side(threads, lambda: companies_table(*ranked), lambda: sites_table(*ranked))
     crosswalk = crosswalk_table(rows, company_id, site_id, rule, found.score, in_review)
     return {"crosswalk": crosswalk, "companies": companies, "sites": sites}
 
