@@ -42,6 +42,7 @@ DUPLICATED_SIZES = ((60, 10), (60, 400), (20, 2500))
 ROWS_PER_COMPANY = (1.2, 1.5, 2, 2, 3, 6, 15)
 MOST_PAIRS = 30_000  # of one list, so that the largest does not decide
 PRUNING_CUTOFF = 0.002
+ACRONYM_WEIGHT = 8  # Such pairs, true or false, are so few that the trees would pass them over.
 THRESHOLD, REVIEW_THRESHOLD = 0.7, 0.2
 
 
@@ -111,6 +112,7 @@ def build(cases: Sequence[Case]) -> Model:
     examples = Examples.concat([case.examples(pruner) for case in cases])
     # How many records claim a reference depends on the source's habits, which only the user's labels can tell.
     examples = examples.only([name for name in examples.features if name not in claims.FEATURES])
+    examples.weight[examples.columns()["name_is_initials"] > 1] = ACRONYM_WEIGHT
     matcher = fit_forest(examples, 400, CONFIG.threads, learning_rate=0.1, feature_fraction=0.5, min_data_in_leaf=100)
     model = Model(pruner, matcher, pruning_cutoff=PRUNING_CUTOFF)
     return replace(model, threshold=THRESHOLD, review_threshold=REVIEW_THRESHOLD)

@@ -34,7 +34,7 @@ SAME = [
     ("name address", f"Tarnwick Fund II LP|{HERE}", f"Tarnwick Fund 2, L.P.|{HERE}"),
     ("name city region", "Precision Machine|Dayton|OH", "Precision Machine Inc|Dayton|Ohio"),
     ("name country", "Tarnwick Foods|Germany", "Tarnwick Foods GmbH|"),
-    ("name", "Tarnwick Quarry Haulage Services Corp", "TQHS"),
+    ("name", "Tarnwick Quarry Haulage Corp", "TQH"),
     ("name", "Harlow Dental Group", "Dental Group Harlow"),
     ("name", "Brindle Pharmaceuticals Inc", "BRINDLE PHARMACEUT"),
     ("name", "Team Air", "teamair.com"),
@@ -76,11 +76,6 @@ def test_two_businesses_never_match(links, headers, reference, record):
 def test_a_near_copy_in_any_script_finds_its_own_business(links):
     reference, records = ["Ромашка", "青山商店", "शर्मा ट्रेडर्स"], ["ООО Рамашка", "青山商店本店", "शर्मा ट्रेडर प्रा. लि."]
     assert links("name", reference, records)["match"] == list(zip(reference, records, strict=True))
-
-
-def test_three_initials_alone_reach_at_least_the_queue(links):
-    found = links("name", ["Tarnwick Quarry Haulage Corp"], ["TQH"])
-    assert found["match"] + found["review"] == [("Tarnwick Quarry Haulage Corp", "TQH")]
 
 
 def test_a_bare_name_does_not_choose_between_two_practices(links):
