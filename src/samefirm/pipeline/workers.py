@@ -1,7 +1,7 @@
 """Maps a function over shards, on this machine's threads or on a Dask cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -16,8 +16,11 @@ Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Run, Shard], Any], Run, Sequence[Shard]], Iterator[Any]]
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
     """Results in order. Few are made ahead, so that a slow reader does not fill the memory and an error stops soon."""
+    if min(threads, len(items)) < 2:
+        yield from map(function, items)
+        return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
@@ -33,7 +36,7 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], thread
 
 def side_by_side(threads: int, *jobs: Callable[[], Any]) -> list[Any]:
     """The results of jobs that do not depend on each other. NumPy and Arrow let other threads run meanwhile."""
-    return list(in_threads(lambda job: job(), jobs, threads)) if threads > 1 else [job() for job in jobs]
+    return list(in_threads(lambda job: job(), jobs, threads))
 
 
 @contextmanager

@@ -125,4 +125,4 @@ def _climb(ladder: Ladder, judgements: Sequence[Judgement], threads: int) -> Non
         lambda: settle_sites(ladder.evidence, clusters),
     )
     for pairs, reason in (*similar_domains, *other_leads):
-        ladder.doubts.add(*pairs, reason)
+        ladder.doubts.add(pairs.left, pairs.right, pairs.score, reason)

@@ -18,6 +18,7 @@ from samefirm.kernels import code_version
 from samefirm.model import Model
 from samefirm.normalize import Records, normalize
 from samefirm.resolve import ladder_keys
+from samefirm.sorting import distinct
 from samefirm.store import normalised
 from samefirm.store.database import AMONG, Database, column, many, numbers
 from samefirm.store.sightings import FIELDS, role_rows
@@ -118,12 +119,12 @@ def neighbours(db: Database, keyed: Keyed) -> list[int]:
         return []
     contents = []
     for batch in range(len(keyed.rows) // _ROWS_AT_ONCE + 1):
-        contents.append(_blocks(db, np.unique(keyed.for_ladder.of_batch(batch).key))[1])
+        contents.append(_blocks(db, distinct(keyed.for_ladder.of_batch(batch).key))[1])
         contents.append(_nearest(db, keyed.for_matcher.of_batch(batch)))
     query = f"""
         SELECT min(sighting) FROM normalised CROSS JOIN members USING (sighting)
         WHERE content IN (SELECT content FROM normalised WHERE sighting {AMONG}) AND active GROUP BY content, site"""
-    return column(db, query, many(np.unique(np.concatenate(contents)).tolist()))
+    return column(db, query, many(distinct(np.concatenate(contents)).tolist()))
 
 
 def with_company_mates(db: Database, sightings: Sequence[int]) -> set[int]:
@@ -149,8 +150,8 @@ def _blocks(db: Database, keys: Longs) -> tuple[Longs, Longs]:
 
 
 def _nearest(db: Database, keys: Keys) -> Longs:
-    distinct, block = np.unique(keys.key, return_inverse=True)
-    sizes, contents = _blocks(db, distinct)
+    wanted, block = np.unique(keys.key, return_inverse=True)
+    sizes, contents = _blocks(db, wanted)
     contents, codes = np.unique(contents, return_inverse=True)
     if not len(contents):
         return contents

@@ -80,7 +80,7 @@ def _is_torn(pairs: Scored, pairs_of: Ragged, guard: Guard, member: int, suitor:
     for at in row(pairs_of, member)[:_RIVALS]:
         if 1 - pairs.score[at] > _TIE_FACTOR * (1 - min(score, _NEAR_CERTAIN)):
             break
-        rival = root(guard, pairs.right[at] if pairs.left[at] == member else pairs.left[at])
+        rival = root(guard, int(pairs.left[at] + pairs.right[at] - member))  # the pair's other end
         if rival != own and rival != suitor and clash(guard, suitor, rival) and not clash(guard, own, rival):
             return True
     return False

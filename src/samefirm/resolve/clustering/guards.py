@@ -59,7 +59,8 @@ class Means(NamedTuple):
 
     @staticmethod
     def none(clusters: int) -> "Means":
-        return Means.of(clusters, *np.zeros((2, 0), np.int32), np.zeros(0, np.float32))
+        no_rows = np.zeros(0, np.int32)
+        return Means.of(clusters, no_rows, no_rows, np.zeros(0, np.float32))
 
 
 class Guard(NamedTuple):
