@@ -71,8 +71,9 @@ def _lists() -> tuple[dict[Kind, Lookup], Phrases]:
 
 def split_names(column: pa.Array, spellings: Mapping[str, str]) -> Piece:
     lookups, phrases = _lists()
-    rows, vocabulary = glue(tokenize(column, spellings, _clean), phrases)
-    hashes = hash_words(as_bytes(vocabulary))
+    rows, written = glue(tokenize(column, spellings, _clean), phrases)
+    vocabulary, text = written, as_bytes(written)
+    hashes = hash_words(text)
     kinds = np.zeros(len(vocabulary), np.int8)
     for kind, lookup in lookups.items():
         entries = lookup.find(hashes)
@@ -80,7 +81,11 @@ def split_names(column: pa.Array, spellings: Mapping[str, str]) -> Piece:
         vocabulary = lookup.replace(vocabulary, entries)
     fields = np.empty(len(rows.values), np.int8)
     _assign_fields(Ragged(rows.offsets, kinds[rows.values]), Ragged(rows.offsets, fields))
-    return Piece(Words(rows, vocabulary), fields)
+    # Two letters that stay in the name, as in `G K Traders`, are initials and keep their spelling.
+    short = np.flatnonzero((kinds == Kind.LEGAL_AT_EDGE) & (np.diff(text.offsets) == 2))
+    initials = np.flatnonzero(np.isin(rows.values, short) & (fields != Field.LEGAL))
+    rows.values[initials] = len(vocabulary) + short.searchsorted(rows.values[initials])
+    return Piece(Words(rows, pa.concat_arrays([vocabulary, written.take(short)])), fields)
 
 
 @kernel
