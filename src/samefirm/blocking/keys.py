@@ -186,7 +186,9 @@ def _whole_name_keys(keys: Hashes, lexicon: Lexicon, text: Ragged, words: Ragged
         _add(keys, Key.INITIALS, lexicon[name[0]].hash)
     _place_keys(keys, lexicon, words, record, glued)
     if len(name) > 2:  # Names are added to and cut short at their end.
-        _place_keys(keys, lexicon, words, record, extend_hash(lexicon[name[0]].hash, row(text, name[1])))
+        start = extend_hash(lexicon[name[0]].hash, row(text, name[1]))
+        _place_keys(keys, lexicon, words, record, start)
+        _add(keys, Key.NAME_WORD, mix(start))  # Tarn Wick Stores meets Tarnwick.
 
 
 @inner

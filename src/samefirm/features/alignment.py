@@ -111,13 +111,17 @@ def likeness(sides: Sides, left: int, right: int) -> float:
     shorter = min(a.length, b.length)
     if a.number >= 0 or b.number >= 0 or shorter < 3 or count_bits(np.int64(a.letters & b.letters)) < 2:
         return 0.0
+    # East is no slip for West, nor ABC for ABD.
+    if (a.trade != b.trade and a.trade * b.trade > 0) or (a.length == b.length == 3 and a.letters != b.letters):
+        return 0.0
     ours, theirs = row(sides.text, left), row(sides.text, right)
     if ours[0] > 127 or (ours[0] <= 57 and theirs[0] <= 57):
         return 0.0
     common = common_letters(ours, theirs)
     ratio = 2 * common / (a.length + b.length)
     is_short_form = common == shorter and ours[0] == theirs[0] and shorter < 8
-    if is_short_form or (a.sound != 0 and a.sound == b.sound and ratio >= 0.4):
+    sounds_alike = a.sound != 0 and a.sound == b.sound and ratio >= 0.4 and common > 2  # but not John and Jane
+    if is_short_form or sounds_alike:
         return max(ratio, NEAR)
     return ratio
 

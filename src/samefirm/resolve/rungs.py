@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from samefirm.kernels import Flags, Ints
 from samefirm.pipeline.within import ScoredPairs
@@ -16,6 +17,7 @@ from samefirm.resolve.doubting.doubts import BRAND_SPLIT, STOPPED, TIE, Doubting
 from samefirm.resolve.evidence import Evidence
 from samefirm.resolve.evidence.identifiers import registration_keys
 from samefirm.resolve.evidence.locations import differ
+from samefirm.resolve.evidence.names import compare
 from samefirm.resolve.evidence.written import rule_keys
 from samefirm.resolve.matching import Matcher
 from samefirm.resolve.outcome import Rule, Scored
@@ -25,7 +27,7 @@ from samefirm.tables.decisions import Judgement
 _GENERIC = 0.4
 _ELSEWHERE = 0.2  # as a factor
 _REACH = 6  # In a larger group that a veto divides, each company is compared with this many others.
-_SPELLING = 85  # the least ratio between two spellings of a name
+_SPELLING = 0.18  # the most edits for each letter between two spellings of a name
 
 
 class Ladder:
@@ -119,7 +121,7 @@ class Ladder:
         usable = names.distinctive & (anchored | ~torn)[company]
         if not len(pairs := pairs[usable[left[pairs]] & usable[right[pairs]]]):
             return
-        pairs = pairs[names.likeness(left[pairs], right[pairs]) >= _SPELLING]
+        pairs = pairs[compare(OSA.normalized_distance, names.text, left[pairs], right[pairs]) <= _SPELLING]
         # A row without a location must not become a bridge between two companies that have one.
         anchors = Veto.of("different place", Keys.of((company + 1).astype(np.uint64) * anchored[company]), len(company))
         self._join_matches(taken(self._sure, pairs), Rule.NAME, [*self.vetoes, self._country, anchors])

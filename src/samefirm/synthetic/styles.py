@@ -29,6 +29,7 @@ class Negatives:
     co_tenant: float = 0.05
     department: float = 0.02
     sister: float = 0.03
+    twin: float = 0.02
     neighbour: float = 0.04
     namesake: float = 0.04
     shared_words: float = 0.03
@@ -114,6 +115,8 @@ def random_style(seed: int) -> Style:
     local = len(locales) == 1 and name in ("restaurants", "programmes", "places", "vendors")
     hardness = dice.pick((0.3, 0.6, 1.0, 1.0, 1.4))
     shares = {share.name: getattr(Negatives, share.name) * hardness * 2 * dice.random() for share in fields(Negatives)}
+    if "address" not in columns:
+        shares["twin"] = 0.0
     if name == "places":
         shares["branch"] *= 2
     repeats = dice.random() < 0.4

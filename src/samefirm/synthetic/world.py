@@ -12,6 +12,7 @@ from samefirm.synthetic.text import initials, slug, without_repeats
 from samefirm.synthetic.vocabulary import Dice, Locale, load_locale
 
 _MOST_RELATIVES = 0.9  # Some businesses must be new, or a style of nothing but branches would never fill a list.
+_WORD_KINDS = ("compass", "arm", "first", "english_word", "noun")
 
 
 class Name(NamedTuple):
@@ -116,6 +117,14 @@ class World:
         if _series(sister):
             self.numbered.append(sister)
         return sister._replace(domain=of.domain) if dice.random() < 0.25 else sister
+
+    def twin(self, of: Business) -> Business:
+        """In one building and named alike but for a word, as are two partners of a practice, or two arms of a firm."""
+        dice, locale, words = self.dice, of.town.locale, of.name.core.split()
+        at = dice.below(len(words))
+        kind = next((key for key in _WORD_KINDS if words[at] in locale.get(key, ())), "surname")
+        words[at] = dice.say(locale, kind)
+        return self._found(_with_core(of.name, " ".join(words)), self._same_building(of))
 
     def neighbour(self, of: Business) -> Business:
         return self._found(self._name(of.town, like=of.name), door_near(self.dice, of.door))
