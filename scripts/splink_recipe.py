@@ -3,7 +3,8 @@
 usage: python scripts/splink_recipe.py OUT.parquet REFERENCE RECORDS...
 
 Splink gets samefirm's normalised fields, so the two differ only in blocking and matching. It learns its weights by EM.
-The output holds each record's best reference, as row numbers, with the probability.
+The output holds each record's best reference, as row numbers, with a score. That is a flattened probability, so
+that the search for the best threshold also reaches those very close to 1.
 """
 
 import logging
@@ -93,7 +94,7 @@ def main() -> None:
     pairs = linker.inference.predict(threshold_match_probability=0.005).physical_name
     connection.sql(
         f"""SELECT arg_max(unique_id_l, match_weight) AS reference, unique_id_r AS record,
-        max(match_probability) AS probability FROM {pairs} GROUP BY record"""
+        1 / (1 + pow(2, -max(match_weight) / 8)) AS score FROM {pairs} GROUP BY record"""
     ).write_parquet(out)
 
 

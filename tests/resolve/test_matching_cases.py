@@ -79,6 +79,8 @@ CASES = {
     ),
     "numbered funds": ([at("Tarnwick Fund II LP"), at("Tarnwick Fund III LP")], [[0], [1]]),
     "a short name in a long one": (["Delta", "Delta Roofing and Gutters"], [[0], [1]]),
+    "two wings of one firm": ([at("Brindle East LLC"), at("Brindle West LLC")], [[0], [1]]),
+    "another ending is no misspelling": (["Torvexa Electronics", "Torvexa Electro-Mechanics"], [[0], [1]]),
     "a generic name": (
         [{"name": "Precision Machine", "city": city, "region": "Ohio"} for city in ("Dayton", "Cleveland")],
         [[0], [1]],
