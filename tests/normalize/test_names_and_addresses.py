@@ -104,6 +104,8 @@ def test_leading_zeros_go_and_glued_numbers_part():
         ({"address": "408 Third Street"}, {"address": "408 3rd St"}),
         ({"address": "1 Elm St, Dayton, OH 45402-1234"}, {"address": "1 Elm Street, Dayton, Ohio 45402"}),
         ({"postcode": "45402-1234", "country": "US"}, {"postcode": "45402", "country": "United States"}),
+        ({"address": "1 Elm St, Boston MA 02109"}, {"address": "1 Elm St, Boston, MA", "postcode": "02109"}),
+        ({"address": "8 Rue Haute, 06000 Nice"}, {"address": "8 Rue Haute", "postcode": "06000", "city": "Nice"}),
         ({"address": "Hauptstraße 5"}, {"address": "Haupt Str. 5"}),
         (
             {"address": "1 Elm St, Dayton, OH 45402"},

@@ -28,7 +28,7 @@ class Kind(IntEnum):
     ORDINAL = 5
     LETTER = 6
     NUMBER = 7
-    LONG_NUMBER = 8  # long enough for a postcode
+    LONG_NUMBER = 8  # long enough for a postcode, with any leading zeros
 
 
 # A word in several lists takes its kind from the last.
@@ -58,8 +58,11 @@ def _clean_odd(tokens: pa.Array) -> pa.Array:
         (r"([a-z])([0-9])", r"\1 \2"),
         (r"([0-9])([a-z])", r"\1 \2"),
         (r"([0-9]) (st|nd|rd|th)\b", r"\1\2"),
-        (r"\b0+([0-9])", r"\1"),
     )
+
+
+def _unpadded(words: pa.Array) -> pa.Array:
+    return update(words, pc.starts_with(words, "0"), lambda padded: rewrite(padded, (r"^0+([0-9])", r"\1")))
 
 
 @cache
@@ -72,7 +75,7 @@ def _lists() -> tuple[dict[Kind, Lookup], Lookup, Phrases]:
 def region_codes(column: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
     """Each region's code, or its name as one word if it is not listed."""
     _, regions, _ = _lists()
-    names = pc.replace_substring(joined(tokenize(column, spellings, _clean), ""), ",", "")
+    names = _unpadded(pc.replace_substring(joined(tokenize(column, spellings, _clean), ""), ",", ""))
     return regions.replace(names, regions.find(hash_words(as_bytes(names))))
 
 
@@ -91,7 +94,7 @@ def split_addresses(column: pa.Array, spellings: Mapping[str, str], has_region: 
     fields = np.empty(len(rows.values), np.int8)
     token_kinds, token_fields = Ragged(rows.offsets, kinds[rows.values]), Ragged(rows.offsets, fields)
     _assign_fields(rows, token_kinds, region, has_region, is_city, token_fields)
-    return Piece(Words(rows, pa.concat_arrays([vocabulary, regions.canonical])), fields)
+    return Piece(Words(rows, pa.concat_arrays([_unpadded(vocabulary), regions.canonical])), fields)
 
 
 def _mark_shapes(vocabulary: pa.Array, kinds: Kinds) -> None:
@@ -139,7 +142,7 @@ def _find_region(words: Ints, kinds: Kinds, region: Ints) -> int:
             return at
         if not is_last and kinds[at + 1] == Kind.LONG_NUMBER.value:
             return at
-        # Dropping its leading zero made the postcode short.
+        # A postcode of four digits, or one whose leading zero a spreadsheet dropped.
         if at + 2 == len(words) and kinds[at + 1] == Kind.NUMBER.value and opens and kinds[at] == Kind.WORD.value:
             return at
     return -1
