@@ -64,7 +64,7 @@ def announce_compiling(say: Callable[[str], None]) -> Iterator[None]:
         def on_start(self, _event: Any) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling for this machine. That takes about half a minute, on the first run only.")
+                say("Compiling for this machine. That takes up to half a minute, on the first run only.")
 
         def on_end(self, _event: Any) -> None:
             pass

@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from samefirm import SamefirmError
 from samefirm.normalize import Field, Records, normalize
 from samefirm.normalize.lexicon import References
 from samefirm.normalize.phrases import find_sorted
@@ -168,3 +169,11 @@ def test_a_common_word_weighs_little_even_in_a_tiny_list():
 def test_rarity_does_not_drift_with_the_size_of_the_list():
     small, large = (weights(["Tarnwick", *(f"Okapi {n}" for n in range(size))]) for size in (10, 5000))
     assert small["tarnwick"] == large["tarnwick"]
+
+
+def test_a_list_too_long_for_its_offsets_is_refused(monkeypatch):
+    monkeypatch.setattr("samefirm.normalize.records.MAX_CELLS", 40)
+    part = normalize(pa.table({"name": ["Okapi"]}))
+    assert len(Records.concat([part] * 2)) == 2
+    with pytest.raises(SamefirmError, match="over the limit"):
+        Records.concat([part] * 3)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from samefirm.errors import SamefirmError
 from samefirm.kernels import Floats, Hashes, Ints, Ragged, kernel, mix, offsets_of, row, view
 from samefirm.normalize.phrases import joined
 from samefirm.normalize.words import Words, as_bytes, as_numpy, hash_words
@@ -34,6 +35,7 @@ class Field(IntEnum):
 
 FIELDS = len(Field)
 DROPPED = -1
+MAX_CELLS = 2**31 - 1  # Offsets are 32-bit.
 MAX_WORDS = 30  # in a field, so that a bit mask can mark the words of two fields
 
 
@@ -92,6 +94,8 @@ class Records:
 
     @staticmethod
     def concat(parts: Sequence["Records"]) -> "Records":
+        if sum(max(len(part.words.offsets), len(part.words.values)) for part in parts) > MAX_CELLS:
+            raise SamefirmError("The list is over the limit of about 100 million rows. Split it, such as by country.")
         vocabulary, new_ids = unite([part.vocabulary for part in parts])
         sounds = np.zeros(len(vocabulary), np.uint64)
         for part, ids in zip(parts, new_ids, strict=True):
