@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from samefirm.sorting import distinct, highest_first, numbered, order_of
+from samefirm.sorting import distinct, highest_first, highest_of_each, numbered, order_of
 
 
 @pytest.mark.parametrize("count", [0, 1, 50, 4096, 5000])
@@ -18,3 +18,12 @@ def test_sorting_agrees_with_numpy_even_when_keys_differ_only_in_their_lowest_bi
 def test_equal_scores_keep_their_order():
     scores = np.random.default_rng(0).random(5000, np.float32).round(2)
     assert highest_first(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("count", [0, 3000])
+def test_each_key_keeps_its_highest_score(count):
+    random = np.random.default_rng(1)
+    keys, scores = random.integers(0, 200, count), random.random(count, np.float32)
+    first, highest = highest_of_each(keys, scores)
+    assert first.tolist() == np.unique(keys, return_index=True)[1].tolist()
+    assert highest.tolist() == [scores[keys == key].max() for key in keys[first]]

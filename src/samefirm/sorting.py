@@ -49,3 +49,10 @@ def numbered(keys: NDArray[Any]) -> Numbered:
     starts, number = starts_run(keys[order]), np.empty(len(keys), np.int32)
     number[order] = np.cumsum(starts, dtype=np.int32) - 1
     return Numbered(order[starts], number)
+
+
+def highest_of_each(keys: NDArray[Any], scores: NDArray[np.float32]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Where each distinct key first stands, and its highest score."""
+    order = order_of(keys)
+    starts = np.flatnonzero(starts_run(keys[order]))
+    return order[starts], np.maximum.reduceat(scores[order], starts)

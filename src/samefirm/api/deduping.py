@@ -81,7 +81,8 @@ def dedupe(
                     lambda: queue.table(rows),
                     lambda: _save_for_evaluation(folder.work, rows, found),
                 )
-                _write(tables := tables | {"review": review}, path_of, config.threads)
+                tables["review"] = review
+                _write(tables, path_of, config.threads)
             result = DedupeResult(
                 folder=folder.path,
                 removed={rule.label: int((found.rule == rule).sum()) for rule in Rule if rule != Rule.NEW},

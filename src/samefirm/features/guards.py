@@ -15,8 +15,8 @@ def guarded(log_odds: Floats, features: Mapping[str, Floats]) -> Floats:
 
 
 def _needs_a_person(f: Mapping[str, Floats]) -> Flags:
-    # Fund II and Fund III, or Plant A and Plant B, look as alike as any two spellings of one name.
     one_swap = (f["name_missing_words"] == 1) & (f["name_added_words"] == 1)
+    # Fund II and Fund III, or Plant A and Plant B, look as alike as any two spellings of one name.
     numbered_apart = one_swap & (f["name_numerals"] == 2)
     # Alder Dental and Alder Legal, or Brindle East and Brindle West, often share a building.
     other_trade = one_swap & (f["name_trade"] == DIFFERENT) & (f["phone"] <= 0) & (f["registration"] <= 0)

@@ -21,14 +21,12 @@ class Examples(NamedTuple):
     weight: Floats
 
     @staticmethod
-    def of(chunks: Iterable[Mapping[str, Floats]], same: NDArray[np.bool_], weight: Floats | None = None) -> "Examples":
+    def of(chunks: Iterable[Mapping[str, Floats]], same: NDArray[np.bool_]) -> "Examples":
         names, values = [], []
         for chunk in chunks:
             names = list(chunk)
             values.append(as_matrix(chunk, names))
-        return Examples(
-            names, np.concatenate(values), same, np.ones(len(same), np.float32) if weight is None else weight
-        )
+        return Examples(names, np.concatenate(values), same, np.ones(len(same), np.float32))
 
     @staticmethod
     def concat(parts: Sequence["Examples"]) -> "Examples":

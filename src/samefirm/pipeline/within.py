@@ -15,7 +15,7 @@ from samefirm.normalize.lexicon import References, Sides
 from samefirm.pipeline import steps
 from samefirm.pipeline.steps import Candidates, Matched
 from samefirm.pipeline.workers import in_threads
-from samefirm.sorting import numbered, order_of, starts_run
+from samefirm.sorting import highest_of_each, numbered, order_of
 
 PAIRS_AT_ONCE = 200_000
 # Without rivals the pruner is seldom sure of a no. Duplicates also meet through each other, so a lost pair is cheap.
@@ -64,11 +64,8 @@ class OneList:
             Pairs.concat(list(in_threads(find, range(0, len(rows) or 1, rows_at_once), config.threads)))
         )
         # A pair that both of its rows found keeps the higher score.
-        codes = pairs.record.astype(np.int64) << 32 | pairs.reference
-        order = order_of(codes)
-        starts = np.flatnonzero(starts_run(codes[order]))
-        score = np.maximum.reduceat(pairs.score[order], starts) if len(starts) else pairs.score
-        return Candidates.alone(pairs.take(order[starts])._replace(score=score))
+        first, score = highest_of_each(pairs.record.astype(np.int64) << 32 | pairs.reference, pairs.score)
+        return Candidates.alone(pairs.take(first)._replace(score=score))
 
     def _turned(self, pairs: Pairs) -> Pairs:
         fingerprints = self.references.fingerprints

@@ -10,7 +10,7 @@ from samefirm.kernels import Ints
 from samefirm.model import Model
 from samefirm.normalize import Field, Records
 from samefirm.pipeline.workers import side_by_side
-from samefirm.resolve.arrays import combine, pair_codes, where
+from samefirm.resolve.arrays import combine, pair_codes
 from samefirm.resolve.clustering.clusters import Clusters
 from samefirm.resolve.doubting.leads import leads
 from samefirm.resolve.doubting.near_misses import near_misses
@@ -20,7 +20,7 @@ from samefirm.resolve.matching import Matcher, review_limit
 from samefirm.resolve.outcome import Known, Resolution, Scored
 from samefirm.resolve.rungs import Ladder
 from samefirm.resolve.sites import settle_judged, settle_sites
-from samefirm.sorting import order_of, starts_run
+from samefirm.sorting import highest_of_each, order_of
 from samefirm.tables.decisions import Judgement
 from samefirm.tables.text import hash_text
 
@@ -95,10 +95,8 @@ def _by_content(records: Records, origins: pa.Table, first_new: int) -> Ints:
 def _best_of_each(*parts: Scored) -> Scored:
     """Each pair once, with its highest score."""
     left, right, score = map(np.concatenate, zip(*parts, strict=True))
-    codes = pair_codes(left, right)
-    order = order_of(codes)
-    starts = where(starts_run(codes[order]))
-    return Scored(left[order[starts]], right[order[starts]], np.maximum.reduceat(score[order], starts))
+    first, highest = highest_of_each(pair_codes(left, right), score)
+    return Scored(left[first], right[first], highest)
 
 
 def _climb(ladder: Ladder, judgements: Sequence[Judgement], threads: int) -> None:

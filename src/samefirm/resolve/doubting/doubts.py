@@ -14,7 +14,7 @@ from samefirm.resolve.arrays import pair_codes, where
 from samefirm.resolve.clustering.vetoes import Veto, objections
 from samefirm.resolve.evidence.fields import positions
 from samefirm.resolve.outcome import Doubts, Scored
-from samefirm.sorting import starts_run
+from samefirm.sorting import highest_first, numbered, order_of, starts_run
 
 STOPPED = 0.5  # the chance of a pair that good evidence joins and a veto or a tie keeps apart
 _CLASHING = 0.7  # the most that the matcher's score counts for between companies that a veto keeps apart
@@ -47,10 +47,8 @@ class Doubting:
         is_open = (company[left] != company[right]) & (chance >= lowest) & (np.maximum(left, right) >= first_new)
         if not len(asked := where(is_open)):
             return Doubts(left[asked], right[asked], chance[asked], pa.array([], pa.string()))
-        asked = asked[np.argsort(-chance[asked], kind="stable")]
-        _, best, question = np.unique(
-            pair_codes(company[left[asked]], company[right[asked]]), return_index=True, return_inverse=True
-        )
+        asked = asked[highest_first(chance[asked])]
+        best, question = numbered(pair_codes(company[left[asked]], company[right[asked]]))
         # The best pair of rows is shown, with the remark of the strictest rung that made one on the two companies.
         remark = np.full(len(best), len(self._remarks), np.int32)
         np.minimum.at(remark, question, np.where(remarks[asked] > 0, remarks[asked], len(self._remarks)))
@@ -71,7 +69,7 @@ class Doubting:
 
 def _among_best(left: Ints, right: Ints) -> Ints:
     companies = np.column_stack([left, right]).ravel()
-    order = np.argsort(companies, kind="stable")
+    order = order_of(companies)
     rank = np.empty(len(order), np.int32)
     rank[order] = positions(np.cumsum(starts_run(companies[order]), dtype=np.int32))
     return where(rank.reshape(-1, 2).min(axis=1) < _PER_COMPANY)
