@@ -13,7 +13,7 @@ ANYWHERE = "*"
 _COUNTER = {False: re.compile(r"[1-9]000\d{1,6}"), True: re.compile(r"[1-9]0{4,6}\d{1,3}")}
 
 
-class Register(NamedTuple):
+class NumberScheme(NamedTuple):
     country: str
     kind: str
     width: int
@@ -37,9 +37,9 @@ class Register(NamedTuple):
 
 
 @cache
-def registers_of(country: str) -> list[Register]:
+def registers_of(country: str) -> list[NumberScheme]:
     return [
-        Register(home.lstrip(ANYWHERE), kind, int(width), module, re.compile(shape))
+        NumberScheme(home.lstrip(ANYWHERE), kind, int(width), module, re.compile(shape))
         for home, kind, width, module, shape in map(str.split, read_lines("registers"))
         if home.startswith(country)
     ]

@@ -53,7 +53,7 @@ class Ahead(Generic[Made]):
         self._thread.join()
 
 
-class Money(NamedTuple):
+class MoneyColumn(NamedTuple):
     """A column of money in one currency, with each row's amount as a float, which is exact enough for ranking."""
 
     amounts: Amounts
@@ -64,7 +64,7 @@ class Catalog:
     """`rows` are the `full_rows` of the `lists`. A row is also found by its `former` names."""
 
     def __init__(self, lists: Sequence[GivenList], rows: pa.Table, former: Mapping[int, str] = {}) -> None:
-        self._lists, self.rows, self._money = lists, rows, dict[str, list[Money]]()
+        self._lists, self.rows, self._money = lists, rows, dict[str, list[MoneyColumn]]()
         self.names = self._column("id")
         for role in reversed(_NAMING[:-1]):
             self.names = pc.if_else(filled(own := self._column(role)), own, self.names)
@@ -91,12 +91,12 @@ class Catalog:
         """Mark the rows whose name starts with the text."""
         return np.asarray(pc.starts_with(self._text, " ".join(words_of(text))))
 
-    def money(self, column: str) -> list[Money]:
+    def money(self, column: str) -> list[MoneyColumn]:
         """Read a column of money, the commonest currency first."""
         if column not in self._money:
             has_it = any(own.header(column) for own in self._lists)  # A store's only list with it may be undone.
             found = amounts_of(self._lists, column, "the column of money", [], in_every_list=False) if has_it else []
-            self._money[column] = [Money(amounts, amounts.floats()) for amounts in found]
+            self._money[column] = [MoneyColumn(amounts, amounts.floats()) for amounts in found]
         return self._money[column]
 
     @cached_property

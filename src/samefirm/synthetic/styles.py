@@ -75,7 +75,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Kind:
+class Genre:
     """A kind of list: the sectors in it (commonest first), and what such lists tend to have."""
 
     sectors: str
@@ -105,21 +105,21 @@ LAYOUTS = {
     "all": " ".join(COLUMNS),
 }
 KINDS = {
-    "restaurants": Kind("food", 0.03, ("guide", "guide", "local", "postal", "map", "city"), "western"),
-    "places": Kind(
+    "restaurants": Genre("food", 0.03, ("guide", "guide", "local", "postal", "map", "city"), "western"),
+    "places": Genre(
         "shop food service health public food",
         0.08,
         ("map", "map", "account", "pins", "guide", "dots", "door"),
         "world",
     ),
-    "companies": Kind("corporate corporate factory", 0.7, ("country", "country", "names", "city", "web"), "global"),
-    "factories": Kind("factory", 0.85, ("line+country", "line+country", "line", "legal", "postal"), "exporters"),
-    "programmes": Kind("public public health", 0.1, ("local", "local", "postal", "line", "town", "door"), "english"),
-    "patents": Kind("corporate factory corporate public", 0.85, ("names", "names", "country", "city"), "global"),
-    "vendors": Kind(
+    "companies": Genre("corporate corporate factory", 0.7, ("country", "country", "names", "city", "web"), "global"),
+    "factories": Genre("factory", 0.85, ("line+country", "line+country", "line", "legal", "postal"), "exporters"),
+    "programmes": Genre("public public health", 0.1, ("local", "local", "postal", "line", "town", "door"), "english"),
+    "patents": Genre("corporate factory corporate public", 0.85, ("names", "names", "country", "city"), "global"),
+    "vendors": Genre(
         "service factory corporate shop", 0.6, ("postal", "account", "all", "contact", "city", "town"), "western"
     ),
-    "registry": Kind("service shop factory health corporate food", 0.65, ("line+country", "legal", "postal"), "world"),
+    "registry": Genre("service shop factory health corporate food", 0.65, ("line+country", "legal", "postal"), "world"),
 }
 
 

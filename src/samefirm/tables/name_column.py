@@ -33,7 +33,7 @@ class Content(NamedTuple):
         return self.firms >= _FIRMS and self.filled >= 0.5
 
 
-class Candidate(NamedTuple):
+class NameColumn(NamedTuple):
     """A column that may hold the names. Of two, the one with the lower rank has the better header."""
 
     rank: tuple[int, ...]
@@ -85,7 +85,7 @@ def choose_name(label: str, meanings: Mapping[str, Meaning], cells: Cells) -> li
     return [one.header for one in best]
 
 
-def _likelier_than(best: Candidate, cells: Cells) -> str | None:
+def _likelier_than(best: NameColumn, cells: Cells) -> str | None:
     """Return a column that casts doubt on a nearly empty winner, or on one whose header has an unknown word."""
     if best.content.filled < 0.1:
         named = {header: own for header, own in cells.items() if name_header(header) and content_of(own).filled >= 0.5}
@@ -97,21 +97,21 @@ def _likelier_than(best: Candidate, cells: Cells) -> str | None:
 
 def _candidate(
     header: str, usual: Meaning | None, cells: Sequence[str], aliases: list[Sequence[str]]
-) -> Candidate | None:
+) -> NameColumn | None:
     if usual:
         is_sure = names_a_business(header) or usual.hint in OTHER_NAMES or usual.rank < 0
         if is_sure and usual.hint not in OTHER_NAMES:
             # A row whose name is blank goes by its alias, so such a column's gaps cost nothing.
             cells = [next(filter(None, row), "") for row in zip(cells, *aliases, strict=True)]
-        return Candidate((0, *usual[1:4]), header, is_sure, content_of(cells)) if usual.kind == "name" else None
+        return NameColumn((0, *usual[1:4]), header, is_sure, content_of(cells)) if usual.kind == "name" else None
     if not (worded := name_header(header)):
         return None
     content = content_of(cells)
     is_borne_out = content.holds_firms or (worded.is_sure and (content.filled > 0 or not cells))
-    return Candidate((1, *worded), header, worded.is_sure, content) if is_borne_out else None
+    return NameColumn((1, *worded), header, worded.is_sure, content) if is_borne_out else None
 
 
-def _outdoes(one: Candidate, other: Candidate) -> bool:
+def _outdoes(one: NameColumn, other: NameColumn) -> bool:
     """Say whether the values rule `other` out in favour of `one`, whatever their headers' ranks."""
     own, others = one.content, other.content
     is_credible = one.is_sure or own.holds_firms

@@ -31,7 +31,7 @@ class Upload(BaseModel):
     force: bool = False
 
 
-class Refusal(BaseModel):
+class JobRefusal(BaseModel):
     """A refusal says why a job cannot run. `control` is what mends it, and `file` the upload that it concerns."""
 
     text: str
@@ -52,7 +52,7 @@ class AppJob(BaseModel):
     store: str = ""
     # A run is saved as stopped until it ends, so that this is true also if the machine goes down.
     state: Literal["draft", "stopped", "failed", "done"] = "draft"
-    refusal: Refusal | None = None  # of a failed run
+    refusal: JobRefusal | None = None  # of a failed run
     command: str = ""  # of the last run, as one would type it
     summaries: list[dict[str, Any]] = []  # what each command printed with --json
 

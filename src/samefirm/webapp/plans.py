@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from samefirm.webapp.jobs import RESULTS, AppFolder, AppJob, Refusal, Upload
+from samefirm.webapp.jobs import RESULTS, AppFolder, AppJob, JobRefusal, Upload
 from samefirm.webapp.previews import preview
 from samefirm.webapp.refusals import refusal_of
 from samefirm.webapp.runs import Steps
@@ -21,7 +21,7 @@ _STEPS = (
 )
 
 
-class Plan:
+class JobPlan:
     """The commands run in the job's `folder`. The app shows the very ones that it runs."""
 
     def __init__(self, job: AppJob, home: AppFolder) -> None:
@@ -30,26 +30,26 @@ class Plan:
         need = ("name",) if job.purpose == "link" else ("name", "website", "email")
         self.previews = {upload.file: preview(self.folder, upload, need) for upload in job.uploads}
 
-    def refusals(self) -> Iterator[Refusal]:
+    def refusals(self) -> Iterator[JobRefusal]:
         job = self._job
         lists = job.used_as("list", "master")
         if job.purpose == "store" and not job.store:
-            yield Refusal(text="Choose a store, or name a new one.", control="store")
+            yield JobRefusal(text="Choose a store, or name a new one.", control="store")
         if job.purpose == "link" and len(job.uploads) < 2:
-            yield Refusal(text="Matching takes two files: your reference, and the list to match.", control="files")
+            yield JobRefusal(text="Matching takes two files: your reference, and the list to match.", control="files")
         elif job.purpose == "link" and not job.used_as("reference"):
             text = "Say which file is the reference: the list that you trust."
-            yield Refusal(text=text, control="use", file=job.uploads[0].file)
+            yield JobRefusal(text=text, control="use", file=job.uploads[0].file)
         elif not lists:
-            yield Refusal(text="Add a list of businesses.", control="files")
+            yield JobRefusal(text="Add a list of businesses.", control="files")
         for upload in job.uploads:
             if fault := self.previews[upload.file].fault:
                 yield refusal_of(fault, [upload]).model_copy(update={"file": upload.file})
             if job.purpose == "store" and job.store and upload in lists and not upload.source:
                 text = "Say where these rows come from. A later month of a list must go to the same source."
-                yield Refusal(text=text, control="source", file=upload.file)
+                yield JobRefusal(text=text, control="source", file=upload.file)
         if job.money and job.money not in self.money_columns() and not any(own.fault for own in self.previews.values()):
-            yield Refusal(text=f"There is no column {job.money} now. Choose another, or none.", control="money")
+            yield JobRefusal(text=f"There is no column {job.money} now. Choose another, or none.", control="money")
 
     def money_columns(self) -> dict[str, bool]:
         """Return the headers that could be added up, and whether each seems to hold amounts."""

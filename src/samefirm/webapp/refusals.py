@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from samefirm.webapp.jobs import Refusal, Upload
+from samefirm.webapp.jobs import JobRefusal, Upload
 from samefirm.webapp.uploads import stem_of
 
 # The first option that a message names gives the control that mends it, and the words in place of its last sentence.
@@ -22,7 +22,7 @@ _REMEDIES = (
 _OF_THE_JOB = ("money", "workbook")
 
 
-def refusal_of(message: str, uploads: Sequence[Upload]) -> Refusal:
+def refusal_of(message: str, uploads: Sequence[Upload]) -> JobRefusal:
     """Find the control and the upload that a message is about."""
     control = ""
     for option, control_of_option, advice in _REMEDIES:
@@ -34,4 +34,4 @@ def refusal_of(message: str, uploads: Sequence[Upload]) -> Refusal:
     by_length = sorted((upload.file for upload in uploads), key=len, reverse=True)
     named = [file for file in by_length if file in message or message.startswith(f"{stem_of(file)}:")]
     files = named or by_length * bool(control)
-    return Refusal(text=message, control=control, file=files[0] if files and control not in _OF_THE_JOB else "")
+    return JobRefusal(text=message, control=control, file=files[0] if files and control not in _OF_THE_JOB else "")

@@ -10,7 +10,7 @@ from samefirm.errors import SamefirmError
 from samefirm.report.text import counted
 from samefirm.store import Store
 from samefirm.webapp.jobs import AppJob, Purpose, Upload, Use
-from samefirm.webapp.plans import Plan
+from samefirm.webapp.plans import JobPlan
 from samefirm.webapp.previews import MOST_COUNTED
 from samefirm.webapp.uploads import ENDINGS, MOST_BYTES, plain_name
 from samefirm.webapp.workbench import Workbench
@@ -45,7 +45,7 @@ class AppViews:
             return reply | {"state": "running", "progress": run.progress()}
         if job.state == "done" and not change:
             return reply | {"assistance": self._bench.assistance(number).view()}
-        plan = Plan(job, self._home)
+        plan = JobPlan(job, self._home)
         refusals = [job.refusal] if job.refusal else list(plan.refusals())
         return reply | {
             "uploads": [_shown(upload, plan) for upload in job.uploads],
@@ -118,7 +118,7 @@ class AppViews:
     def run(self, number: Number) -> Reply:
         """Start the job, unless it runs already or its view has a refusal to show."""
         if not self._bench.run_of(number):
-            plan = Plan(job := self._home.load(number), self._home)
+            plan = JobPlan(job := self._home.load(number), self._home)
             if not any(plan.refusals()) and not (job.purpose == "store" and job.state == "done"):
                 self._bench.start(job, plan)
         return {}
@@ -191,7 +191,7 @@ def _update(target: AppJob | Upload, **values: object) -> None:
             setattr(target, name, value)
 
 
-def _shown(upload: Upload, plan: Plan) -> Reply:
+def _shown(upload: Upload, plan: JobPlan) -> Reply:
     top, columns, *_ = plan.previews[upload.file]
     size = f"Over {MOST_COUNTED:,} rows" if top.rows > MOST_COUNTED else counted(top.rows, "row")
     about = {

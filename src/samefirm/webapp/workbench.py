@@ -11,7 +11,7 @@ from samefirm.store import Store
 from samefirm.webapp.assistance import Assistance
 from samefirm.webapp.jobs import AppFolder, AppJob
 from samefirm.webapp.mounts import ResultPages
-from samefirm.webapp.plans import Plan
+from samefirm.webapp.plans import JobPlan
 from samefirm.webapp.refusals import refusal_of
 from samefirm.webapp.runs import CommandRun
 from samefirm.webapp.uploads import stem_of
@@ -35,7 +35,7 @@ class Workbench:
         """Return the job's run, if one is under way."""
         return run if (run := self.runs.get(number)) and run.running else None
 
-    def start(self, job: AppJob, plan: Plan) -> None:
+    def start(self, job: AppJob, plan: JobPlan) -> None:
         commands, job.command = plan.commands(), plan.as_typed()
 
         def save(run: CommandRun) -> None:
