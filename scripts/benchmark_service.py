@@ -108,7 +108,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store, token = Store(shutil.copyfile(options.store, Path(folder, "copy.db"))), new_token()
         command, variables = [*SAMEFIRM, "serve", store.path, "--port", "0"], os.environ | {"SAMEFIRM_TOKEN": token}
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
+        with (
+            Path(folder, "requests.log").open("w") as log,
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=variables) as server,
+        ):
             try:
                 measure(Load(server, token), store, options.rows)
             finally:

@@ -21,6 +21,8 @@ CALLS = [
     ("get", "/reconcile/suggest/property", {}),
     ("get", "/reconcile/properties", {}),
     ("get", "/reconcile/preview/{id}", {}),
+    ("get", "/metrics", {}),
+    ("get", "/health", {}),
 ]
 
 
@@ -50,8 +52,8 @@ def test_a_reply_fits_its_schema(document, client, method, path, given):
         Draft202012Validator(document | content[reply.mimetype]["schema"]).validate(reply.json)
 
 
-@pytest.mark.parametrize(("method", "path", "given"), CALLS)
-def test_every_route_needs_the_token(stranger, token, method, path, given):
+@pytest.mark.parametrize(("method", "path", "given"), [call for call in CALLS if call[1] != "/health"])
+def test_every_route_but_the_health_needs_the_token(stranger, token, method, path, given):
     for header in ("", "Bearer", "Bearer wrong", "Bearer é", f"Basic {token}", f"Bearer {token}x"):
         reply = stranger.open(path.format(id="C1"), method=method, headers={"Authorization": header}, **given)
         assert (reply.status_code, reply.headers["WWW-Authenticate"], list(reply.json)) == (401, "Bearer", ["error"])

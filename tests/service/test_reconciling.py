@@ -40,14 +40,14 @@ def test_the_match_comes_first_even_if_another_company_scores_higher(client, sto
     assert limited == both[:1]
 
 
-def test_a_property_may_be_a_number_a_reconciled_cell_or_several(client, store, monkeypatch):
+def test_a_property_may_be_a_number_a_boolean_a_reconciled_cell_or_several(client, store, monkeypatch):
     asked = []
     monkeypatch.setattr(store, "lookup_many", lambda records: asked.extend(records) or [Match()])
-    given = {"postcode": 45402.0, "city": {"id": "Q34739", "name": "Dayton"}, "phone": ["111", 222]}
+    given = {"postcode": 45402.0, "city": {"id": "Q34739", "name": "Dayton"}, "phone": ["111", 222], "status": False}
     properties = [{"pid": pid, "v": v} for pid, v in (*given.items(), ("address", "Unit 4"), ("address", "9 Elm St"))]
     reconcile(client, {"query": "Acme", "properties": properties})
     record = {"name": "Acme", "postcode": "45402", "city": "Dayton", "phone": "111\n222", "address": "Unit 4, 9 Elm St"}
-    assert asked == [record]
+    assert asked == [record | {"status": "false"}]
 
 
 def test_an_id_finds_its_company_but_is_no_match(client, id_of):
@@ -59,7 +59,7 @@ def test_an_id_finds_its_company_but_is_no_match(client, id_of):
     ("form", "message"),
     [
         ({"query": "Acme"}, "needs the form field queries"),
-        ({"queries": '{"q": {"properties": [{"pid": "city", "v": true}]}}'}, "queries.q.properties.0.v: "),
+        ({"queries": '{"q": {"properties": [{"pid": "city", "v": {}}]}}'}, "queries.q.properties.0.v: "),
         ({"queries": "{"}, "Invalid JSON"),
         ({"queries": '{"q": {"properties": [{"pid": "citty", "v": "Dayton"}]}}'}, "Did you mean city?"),
         ({"queries": json.dumps({"q": {"properties": [{"pid": "city", "v": ["a" * 9000, "b" * 9000]}]}})}, "10,000"),

@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from operator import ne
 from threading import Event
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -48,13 +47,14 @@ def call(url, token, body=None, **headers):
 def test_the_command_serves_on_loopback_and_leaves_no_worker_behind(store, token, id_of, stop, status):
     command = [sys.executable, "-m", "samefirm", "serve", store.path, "--port", "0", "--workers", "2"]
     variables = os.environ | {"SAMEFIRM_TOKEN": token}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as run:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=variables) as run:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", run.stdout.readline())[0]
+            url = next(filter(None, (re.search(r"http://127\.0\.0\.1:\d+", line) for line in run.stdout)))[0]
             match = json.loads(call(f"{url}/api/v1/lookup?name=Okapi+Freight&website=okapifreight.com", token)[1])
         finally:
             run.send_signal(stop)
-        assert token not in run.stdout.read()  # The output ends only when the workers, which share it, have ended.
+        output = run.stdout.read()  # It ends only when the workers, which share it, have ended.
+    assert (token in output, "okapi" in output, "route=/api/v1/lookup status=200" in output) == (False, False, True)
     assert (match["company_id"], run.returncode) == (id_of("1003"), status)
 
 
@@ -109,8 +109,9 @@ def test_a_request_that_is_too_large_is_refused(server, token):
     assert call(f"{server.url}/api/v1/lookup?name={'a' * MAX_HEADER_BYTES}", token)[0] == 431
 
 
-def test_behind_a_proxy_the_manifest_gives_the_proxys_address(server, token):
-    forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "firms.example"}
+@pytest.mark.parametrize(("scheme", "host"), [("https", "firms.example"), ("https, http", "firms.example, inner:81")])
+def test_behind_proxies_the_manifest_gives_the_first_ones_address(server, token, scheme, host):
+    forwarded = {"X-Forwarded-Proto": scheme, "X-Forwarded-Host": host}
     manifest = json.loads(call(f"{server.url}/reconcile", token, **forwarded)[1])
     assert manifest["preview"]["url"] == "https://firms.example/reconcile/preview/{{id}}"
 
@@ -121,12 +122,8 @@ def test_clients_at_once_get_the_answers_that_each_gets_alone(server, store, tok
     urls = [f"{server.url}/api/v1/lookup?{urlencode(row)}" for row in rows[360:].drop_columns("id").to_pylist()]
     with ThreadPoolExecutor(8) as clients:
         together = list(clients.map(lambda url: call(url, token), urls))
-    verdicts = [
-        [(match["status"], match["company_id"]) for match in (json.loads(body) for _, body in replies)]
-        for replies in (together, [call(url, token) for url in urls])
-    ]
-    assert sum(map(ne, *verdicts)) <= 1  # A score that lies on the threshold may shift across it.
-    assert {status for status, _ in verdicts[0]} >= {"resolved", "new"}
+    assert together == [call(url, token) for url in urls]
+    assert {json.loads(body)["status"] for _, body in together} >= {"resolved", "new"}
 
 
 def test_no_lookup_fails_while_an_ingest_runs(server, store, token):

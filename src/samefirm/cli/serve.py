@@ -1,5 +1,6 @@
 """Declares the `serve` command."""
 
+import logging
 import signal
 from typing import Annotated
 
@@ -24,6 +25,9 @@ def serve(
 ) -> None:
     """Answer other programs' lookups in a store, over HTTP. Clients send the token that SAMEFIRM_TOKEN holds."""
     from samefirm.service import serve
+    from samefirm.service.monitoring import LOG
 
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    LOG.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A supervisor stops the service as Ctrl+C does.
     serve(store, port=port, host=host, workers=workers or min(usable_cores(), 4), config=config, model=model)

@@ -9,6 +9,7 @@ from werkzeug.exceptions import RequestEntityTooLarge, Unauthorized
 from samefirm.service import openapi
 from samefirm.service.companies import Companies
 from samefirm.service.messages import MAX_BODY_BYTES
+from samefirm.service.monitoring import HEALTH, Monitor
 from samefirm.service.reconciliation import RECONCILE, Reconciling, token_in_address
 from samefirm.service.workers import LookupMany
 from samefirm.store import NotFound, Store
@@ -24,7 +25,9 @@ def create_app(store: Store, token: str, lookup_many: LookupMany) -> Flask:
     """Make the web application. `lookup_many` is that of the store, or of the workers."""
     app = json_app(__name__, MAX_BODY_BYTES, mistake_status=503)
     app.url_map.merge_slashes = False  # A source's id may be an address.
-    routes = [*Companies(store, lookup_many).routes(), *Reconciling(store, lookup_many).routes()]
+    monitor = Monitor(app, store, lookup_many)
+    parts = Companies(store, monitor.lookup_many), Reconciling(store, monitor.lookup_many), monitor
+    routes = [route for part in parts for route in part.routes()]
     for route in routes:
         app.add_url_rule(route.rule, route.name, route.answer, methods=[route.method])
     document = openapi.document((route, _security(route.method, route.path)) for route in routes)
@@ -64,13 +67,13 @@ def _given_tokens() -> list[str]:
 
 
 def _is_public() -> bool:
-    """Say whether the request only asks what the service can do, which tells nothing of the store."""
+    """Say whether the request only asks what the service can do, which tells nothing that the store holds."""
     is_manifest = request.path == RECONCILE and request.method != "POST" and not request.args
-    return is_manifest or request.path == _DOCUMENT or request.method == "OPTIONS"
+    return is_manifest or request.path in (_DOCUMENT, HEALTH) or request.method == "OPTIONS"
 
 
 def _security(method: str, path: str) -> list[dict[str, list[str]]]:
     ways: list[dict[str, list[str]]] = [{"bearer": []}]
     if path.startswith(RECONCILE):
         ways.append({"query": []})
-    return [*ways, {}] if (method, path) == ("GET", RECONCILE) else ways
+    return [*ways, {}] if (method, path) in (("GET", RECONCILE), ("GET", HEALTH)) else ways

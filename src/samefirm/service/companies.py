@@ -48,18 +48,18 @@ else:
     Record = create_model("Record", __base__=_Fields, **dict.fromkeys(_GIVEN, (Cell, "")))
 
 
-class Records(StrictMessage):
+class RecordBatch(StrictMessage):
     records: Annotated[list[Record], Field(max_length=MAX_RECORDS)]
 
 
-class Candidate(Message):
+class NearCompany(Message):
     company_id: str
     name: Shown
     score: float
     reason: Shown
 
 
-class Match(Message):
+class LookupReply(Message):
     id: str | None = Field(description="The record's own id, if it gave one.")
     status: Literal["resolved", "review", "new"]
     company_id: str | None
@@ -72,11 +72,11 @@ class Match(Message):
     )
     rule: str
     score: float | None
-    candidates: list[Candidate] = Field(description="The nearest companies, best first, whatever the status.")
+    candidates: list[NearCompany] = Field(description="The nearest companies, best first, whatever the status.")
 
 
-class Matches(Message):
-    matches: list[Match]
+class BatchReply(Message):
+    matches: list[LookupReply]
 
 
 class CompanyId(Message):
@@ -94,7 +94,7 @@ class Site(Message):
     fields: ShownFields
 
 
-class Former(Message):
+class FormerValue(Message):
     """A value that a source has since replaced."""
 
     field: str
@@ -115,11 +115,11 @@ class CompanySummary(Message):
     fields: ShownFields
 
 
-class Company(CompanySummary):
+class WholeCompany(CompanySummary):
     group_id: str
     sites: list[Site]
     rows: list[Row]
-    former: list[Former]
+    former: list[FormerValue]
 
     @classmethod
     def of(cls, company: stored.Company) -> Self:
@@ -166,7 +166,7 @@ class Companies:
             Route("/api/v1/search", self.search),
         ]
 
-    def lookup(self, asked: Record) -> Match:
+    def lookup(self, asked: Record) -> LookupReply:
         """Say whether the store knows a company.
 
         A name, phone, website, email or registration number alone is enough.
@@ -174,22 +174,22 @@ class Companies:
         record = asked.model_dump(exclude_defaults=True)
         if not any(record.get(role, "").strip() for role in IDENTIFYING):
             abort(400, f"A lookup needs one of {', '.join(IDENTIFYING)}, as in /api/v1/lookup?name=Acme.")
-        return Match.model_validate(self._lookup_many([record])[0])
+        return LookupReply.model_validate(self._lookup_many([record])[0])
 
-    def lookup_many(self, asked: Records) -> Matches:
+    def lookup_many(self, asked: RecordBatch) -> BatchReply:
         """Return a match for each record, in order.
 
         The records are not matched with each other, and a blank one is new.
         """
         records = [record.model_dump(exclude_defaults=True) for record in asked.records]
-        return Matches.model_validate({"matches": self._lookup_many(records)})
+        return BatchReply.model_validate({"matches": self._lookup_many(records)})
 
-    def company(self, asked: CompanyId) -> Company:
+    def company(self, asked: CompanyId) -> WholeCompany:
         """Return a company with its sites and rows.
 
         An id that was merged away leads to the company that has its rows now.
         """
-        return Company.of(self._store.show(asked.id))
+        return WholeCompany.of(self._store.show(asked.id))
 
     def search(self, asked: Search) -> Found:
         """Find companies for a person to choose from. To ask whether a record is known, use a lookup."""

@@ -81,7 +81,7 @@ def _request(route: Route, schemas: _Schemas) -> dict[str, Any]:
 
 
 def _responses(route: Route, schemas: _Schemas) -> dict[str, Any]:
-    content = {JSON: {"schema": schemas.of(route.gives, "serialization")}} if route.gives else {"text/html": {}}
+    content = {JSON: {"schema": schemas.of(route.gives, "serialization")}} if route.gives else {route.text: {}}
     statuses = [
         status for status in _REFUSALS if (status != "404" or "{" in route.path) and (status != "413" or route.body)
     ]

@@ -2,13 +2,22 @@
 
 import re
 from contextlib import suppress
+from json import dumps
 from typing import Annotated, Any
 
 from flask import abort, render_template, request
-from pydantic import AfterValidator, Field, Json, RootModel
+from pydantic import AfterValidator, Field, Json, RootModel, StrictBool
 
 from samefirm import __version__
-from samefirm.service.companies import Candidate, Company, CompanyId, CompanySummary, Match, check_field, search
+from samefirm.service.companies import (
+    CompanyId,
+    CompanySummary,
+    LookupReply,
+    NearCompany,
+    WholeCompany,
+    check_field,
+    search,
+)
 from samefirm.service.messages import MAX_COMPANIES, MAX_RECORDS, Cell, Message, SearchText
 from samefirm.service.routes import FORM, Route
 from samefirm.service.workers import LookupMany
@@ -43,12 +52,20 @@ class Entity(Message):
     name: Cell = ""
 
 
+Value = Cell | StrictBool | Entity
+
+
 class PropertyValues(Message):
     pid: Annotated[str, AfterValidator(check_field)]
-    v: Cell | Entity | list[Cell | Entity]
+    v: Value | list[Value]
+
+    def texts(self) -> list[str]:
+        """Return the values as a file would hold them."""
+        values = self.v if isinstance(self.v, list) else [self.v]
+        return [one.name if isinstance(one, Entity) else one if isinstance(one, str) else dumps(one) for one in values]
 
 
-class Query(Message):
+class ReconciliationQuery(Message):
     query: Cell = ""
     properties: list[PropertyValues] = Field(default_factory=list)
     limit: Annotated[int, Field(ge=1)] | None = None
@@ -57,12 +74,11 @@ class Query(Message):
         """Turn the query into a record. Several values of one field are joined, as several columns of a file are."""
         values = {"name": [self.query]}
         for given in self.properties:
-            for value in given.v if isinstance(given.v, list) else [given.v]:
-                values.setdefault(given.pid, []).append(value if isinstance(value, str) else value.name)
+            values.setdefault(given.pid, []).extend(given.texts())
         return {role: separator_of(role).join(dict.fromkeys(filter(None, own))) for role, own in values.items()}
 
 
-def _within_limit(query: Query) -> Query:
+def _within_limit(query: ReconciliationQuery) -> ReconciliationQuery:
     if any(len(text) > MAX_FIELD_CHARACTERS for text in query.record().values()):
         raise ValueError(f"A field's values are together over the limit of {MAX_FIELD_CHARACTERS:,} characters.")
     return query
@@ -77,7 +93,9 @@ class ExtensionQuery(Message):
     properties: Annotated[list[WantedProperty], Field(max_length=len(FIELDS) + len(_EXTRA_PROPERTIES))]
 
 
-Queries = Annotated[dict[str, Annotated[Query, AfterValidator(_within_limit)]], Field(max_length=MAX_RECORDS)]
+Queries = Annotated[
+    dict[str, Annotated[ReconciliationQuery, AfterValidator(_within_limit)]], Field(max_length=MAX_RECORDS)
+]
 
 
 class Reconcile(Message):
@@ -147,7 +165,7 @@ class Reconciling:
         if asked.queries is not None:
             matches = self._lookup_many([query.record() for query in asked.queries.values()])
             return {
-                key: Results(result=self._results(query, Match.model_validate(match))[: query.limit])
+                key: Results(result=self._results(query, LookupReply.model_validate(match))[: query.limit])
                 for (key, query), match in zip(asked.queries.items(), matches, strict=True)
             }
         if asked.extend is not None:
@@ -176,18 +194,18 @@ class Reconciling:
 
     def preview(self, asked: CompanyId) -> str:
         """Return a small page about one company."""
-        company = Company.of(self._store.show(asked.id))
+        company = WholeCompany.of(self._store.show(asked.id))
         return render_template("preview.html", company=company, most_rows=_ROWS_IN_PREVIEW)
 
-    def _results(self, query: Query, match: Match) -> list[Result]:
+    def _results(self, query: ReconciliationQuery, match: LookupReply) -> list[Result]:
         results = {own.company_id: _result(own) for own in match.candidates if own.score}
         # The specification expects an id to find its company. It is no sure match, since C3 is also a firm's name.
         if re.fullmatch(r"C\d+", query.query) and (company := self._company(query.query)):
             id, name = company.company_id, company.fields.get("name", "")
-            results[id] = _result(Candidate(company_id=id, name=name, score=1, reason="has this id"))
+            results[id] = _result(NearCompany(company_id=id, name=name, score=1, reason="has this id"))
         if match.status == "resolved" and match.company_id:
             id, name = match.company_id, match.name or ""
-            matched = Candidate(company_id=id, name=name, score=match.score or 0, reason=f"by {match.rule}")
+            matched = NearCompany(company_id=id, name=name, score=match.score or 0, reason=f"by {match.rule}")
             results[id] = _result(matched, is_match=True)
         return sorted(results.values(), key=lambda result: -result.score)
 
@@ -199,9 +217,9 @@ class Reconciling:
             rows[id] = {name: [{"str": values[name]}] if name in values else [] for name in names}
         return Extension(meta=[Named(id=name, name=name) for name in names], rows=rows)
 
-    def _company(self, id: str) -> Company | None:
+    def _company(self, id: str) -> WholeCompany | None:
         with suppress(NotFound):
-            return Company.of(self._store.show(id))
+            return WholeCompany.of(self._store.show(id))
         return None
 
 
@@ -214,12 +232,22 @@ def token_in_address() -> str | None:
     return token and token.replace(" ", "+")
 
 
+def _public_root() -> str:
+    """Return the service's address as the client knows it. In a chain of proxies, the first is the one that it called.
+
+    The headers shape only what their own sender gets, so anyone may send them.
+    """
+    scheme, host = (request.headers.get(f"X-Forwarded-{part}", "").split(",")[0].strip() for part in ("Proto", "Host"))
+    return f"{'https' if scheme.lower() == 'https' else request.scheme}://{host or request.host}"
+
+
 def _manifest() -> Manifest:
     """Make the service's manifest.
 
     It has no `view`, whose addresses OpenRefine would write into cells, token and all.
     """
-    url, token = request.base_url, token_in_address()
+    root, token = _public_root(), token_in_address()
+    url = root + RECONCILE
     # OpenRefine appends its own ?type=… to one of these addresses, and the & keeps that apart from the token.
     query = f"?token={token}&" if token else ""
     return Manifest(
@@ -227,7 +255,7 @@ def _manifest() -> Manifest:
             "versions": ["0.2"],
             "name": "samefirm",
             "serviceVersion": __version__,
-            "identifierSpace": f"{request.url_root}api/v1/companies/",
+            "identifierSpace": f"{root}/api/v1/companies/",
             "schemaSpace": "https://schema.org/Organization",
             "defaultTypes": [_COMPANY],
             "batchSize": MAX_RECORDS,
@@ -241,7 +269,7 @@ def _manifest() -> Manifest:
     )
 
 
-def _result(candidate: Candidate, is_match: bool = False) -> Result:
+def _result(candidate: NearCompany, is_match: bool = False) -> Result:
     return Result(
         id=candidate.company_id,
         name=candidate.name or candidate.company_id,
@@ -259,7 +287,7 @@ def _brief(company: CompanySummary) -> str:
     return ", ".join(filter(None, [*parts, "in quarantine" * (company.status == "review")]))
 
 
-def _values(company: Company) -> dict[str, str]:
+def _values(company: WholeCompany) -> dict[str, str]:
     """Give each property one value, since OpenRefine adds a row to the user's table for every further one."""
     rows = "; ".join(f"{row.source}:{row.source_id}" for row in company.rows)
     return company.fields | {"company_id": company.company_id, "group_id": company.group_id, "rows": rows}

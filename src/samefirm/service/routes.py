@@ -11,17 +11,24 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 
 
+def path_of(rule: str) -> str:
+    """Spell one of Flask's rules as OpenAPI does."""
+    return re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule)
+
+
 class Route:
-    """A route's `function` takes a message named `asked`, if any, and gives a message, or HTML as text.
+    """A route's `function` takes a message named `asked`, if any, and gives a message, or text of the type `text`.
 
     The message is read from the `body` if the route has one, and otherwise from the path and the query string.
     """
 
-    def __init__(self, rule: str, function: Callable[..., Any], body: str | None = None) -> None:
-        self.rule, self.function, self.body = rule, function, body
+    def __init__(
+        self, rule: str, function: Callable[..., Any], body: str | None = None, text: str = "text/html"
+    ) -> None:
+        self.rule, self.function, self.body, self.text = rule, function, body, text
         self.method = "POST" if body else "GET"
         self.name = f"{self.method.lower()}_{function.__name__}"
-        self.path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule)
+        self.path = path_of(rule)
         hints = get_type_hints(function)
         self.takes: type[BaseModel] | None = hints.get("asked")
         self.gives: TypeAdapter[Any] | None = None if hints["return"] is str else TypeAdapter(hints["return"])
@@ -29,7 +36,7 @@ class Route:
     def answer(self, **path: str) -> Response:
         reply = self.function(self._read(self.takes, path)) if self.takes else self.function()
         if self.gives is None:
-            return Response(reply, mimetype="text/html")
+            return Response(reply, mimetype=self.text)
         return Response(self.gives.dump_json(reply, by_alias=True), mimetype=JSON)
 
     def _read(self, message: type[BaseModel], path: dict[str, str]) -> BaseModel:

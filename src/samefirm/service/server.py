@@ -24,9 +24,8 @@ _SERVER_OPTIONS = {
     "max_request_header_size": MAX_HEADER_BYTES,
     # Past this, waitress hangs up without reading on, and a client may never see why. Below it, we say why.
     "max_request_body_size": 8 * MAX_BODY_BYTES,
-    # These shape only the addresses in the manifest that their own sender gets, so anyone may send them.
-    "trusted_proxy": "*",
-    "trusted_proxy_headers": "x-forwarded-proto x-forwarded-host",
+    # Only the manifest reads a proxy's headers. Waitress's own reading refuses those of a chain of proxies.
+    "clear_untrusted_proxy_headers": False,
 }
 
 
