@@ -138,3 +138,34 @@ def test_a_compared_column_needs_a_counterpart():
     ):
         with pytest.raises(SamefirmError, match=r"Trade of table\d has nothing to be compared with: .* name, Sector"):
             job()
+
+
+@pytest.mark.parametrize("header", ["Lead Beneficiary", "Subsidieontvanger", "Proveedor adjudicado"])
+def test_a_partner_with_an_unknown_word_is_the_name_only_over_firms(header):
+    assert source_of({"Title": TITLES, header: FIRMS}).roles["name"] == [header]
+    with pytest.raises(SamefirmError, match="has no name column"):
+        source_of({"Title": TITLES, header: PLAIN})
+
+
+def test_a_list_of_contracts_goes_by_its_suppliers_and_not_by_its_fewer_buyers():
+    columns = {"Organisation Name": OTHER_FIRMS[:15] * 2, "Awarded Supplier": FIRMS}
+    assert source_of(columns).roles["name"] == ["Awarded Supplier"]
+
+
+def test_figures_are_no_other_name():
+    assert source_of({"Company": FIRMS, "Denomination": CODES}).roles == {"name": ["Company"]}
+
+
+def test_headers_in_two_languages_are_read_by_either():
+    headers = ["Ime upravičenca/Beneficiary name", "Sedež/Beneficiary address", "Kraj pošte / City", "Sklad | Fund"]
+    roles = source_of(dict.fromkeys(headers, FIRMS)).roles
+    assert roles == {"name": headers[:1], "address": headers[1:2], "city": headers[2:3]}
+
+
+def test_a_word_that_recurs_before_a_dash_says_whose_column_it_is():
+    headers = ["Supplier - Name", "Supplier - Postcode", "Buyer - City", "Buyer - Phone"]
+    assert source_of(dict.fromkeys(headers, FIRMS)).roles == {"name": headers[:1], "postcode": headers[1:2]}
+
+
+def test_a_header_with_line_breaks_is_placed_by_all_its_lines(save):
+    assert "(headers on lines 1 to 3)" in source_of(save('Name,"Sum\npaid\nout"\nOkapi,5\n')).describe()

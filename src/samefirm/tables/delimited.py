@@ -52,11 +52,13 @@ class DelimitedReader:
             raise self._wrong_encoding()
         if not top.strip():
             raise SamefirmError(f"{path} is empty. It needs at least a row of headers.")
-        self.separator, header, self.header_line, two_rows, self.width = find_dialect(top, expected)
+        self.separator, header, self.header_line, first, self.width = find_dialect(top, expected)
         if self.separator == NO_SEPARATOR and ".tsv" in path.name.lower():
             self.separator = "\t"
         self.headers = distinct_headers(header)
-        lines = f"lines {self.header_line - 1} and" if two_rows else "line"
+        lines = (
+            f"lines {first} {'and' if self.header_line == first + 1 else 'to'}" if first < self.header_line else "line"
+        )
         self.remark = f"headers on {lines} {self.header_line}" if self.header_line > 1 else ""
         # A quote in a TSV file is often just a character, and always so in the challenge layout. It encloses tabs
         # and line ends only in a file that makes no sense otherwise.

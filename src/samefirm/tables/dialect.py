@@ -21,7 +21,7 @@ class Dialect(NamedTuple):
     separator: str
     header: list[str]
     header_line: int  # the last line of the header, from 1
-    two_rows: bool  # whether the header takes two
+    first_line: int  # and its first
     width: int  # fields in a row, which differs from the header's if only one of them ends in a separator
 
 
@@ -45,6 +45,6 @@ def _try(separator: str, top: str, expected: Collection[str]) -> tuple[tuple[int
         # A single long row is more likely to hold a stray separator than to end in one.
         if not any("".join(row[shared:]).strip() for row in (header, *below)) and (len(below) > 1 or shared < width):
             width = len(below[0])
-    even = width > 1 and 2 * sum(len(row) == width for row in below) > len(below)
-    dialect = Dialect(separator, header[:width], lines[index], first < index, width)
+    even = sum(map(bool, header)) > 1 and 2 * sum(len(row) == width for row in below) > len(below)
+    dialect = Dialect(separator, header[:width], lines[index], (0, *lines)[first] + 1, width)
     return (score, even, -lines[index], len(header)), dialect

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 
 from samefirm.tables.header_words import meanings_beside
-from samefirm.tables.headers import Meaning, header_key, meaning_of, meanings_of
+from samefirm.tables.headers import Meaning, header_key, meanings_of
 from samefirm.tables.ids import first_stranger
 from samefirm.tables.name_column import Cells, choose_name
 from samefirm.tables.readers import Reader
-from samefirm.tables.roles import Roles, assign_roles
+from samefirm.tables.roles import OTHER_NAMES, Roles, assign_roles
 from samefirm.tables.set_aside import may_be_no_business
 from samefirm.tables.text import trimmed
 
@@ -20,6 +20,7 @@ _RATE_OR_AMOUNT = re.compile(
 )
 _SERIAL = re.compile(r"[1-9]\d{0,4}")
 _LONG_NUMBER = re.compile(r"\d{5,}")
+_FIGURE = re.compile(r"[\d\W]+")
 _CODE = re.compile(r"[A-Z]{0,6}[-_]?\d[\w.-]*")
 # These name a number in a public register as often as a system's own.
 _EITHER = ("companynumber", "companyno", "businessnumber", "orgnr")
@@ -45,7 +46,7 @@ def find_roles(label: str, cells: Cells, chosen: Roles) -> Roles:
         is_worded = bool(name) and name[0] not in usual
         chosen = chosen | {"name": name}
     if chosen["name"]:
-        beside = meanings_beside(chosen["name"][0], [header for header in cells if not meaning_of(header)])
+        beside = meanings_beside(chosen["name"][0], list(cells))
         # Lists whose name is a usual or chosen header may be known by their row numbers, in a store or in answers.
         ids = {header: _MAYBE_ID if is_worded else None for header in beside if beside[header].kind == "id"}
         meanings = _borne_out({h: one for h, one in (beside | ids).items() if one}, cells) | meanings
@@ -86,6 +87,8 @@ def _checked(header: str, meaning: Meaning, cells: Sequence[str]) -> Meaning | N
     if meaning.hint == "party" and _all_are(_CODE, header, cells):
         codes = len(set(figures))
         return _MAYBE_ID._replace(rank=_MAYBE_ID.rank - codes, hint="" if codes > 1 else "maybe")
+    if meaning.kind == "alias" or meaning.hint in OTHER_NAMES:  # Denomination may head a bond's value.
+        return None if _all_are(_FIGURE, header, cells) else meaning
     return None if meaning.kind == "address" and _all_are(_LONG_NUMBER, header, cells) else meaning
 
 

@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
-from samefirm.tables.headers import LONGEST_HEADER, Meaning, data_lines, header_key, meaning_of
+from samefirm.tables.headers import LONGEST_HEADER, Meaning, data_lines, header_key, meaning_of, translations
 
 _NUMBERING = re.compile(r"^\W*\d+[.)]\s")
 _BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
 _UNSPACED = re.compile("[\u1100-\u11ff\u3040-\u9fff]")  # Korean, Japanese and Chinese
-_GLUED_NAME = re.compile(r"(\w{2,})(name|naam|namn|navn)")
+_SHORTEST_ENDING = 7  # letters. A shorter word ends others by chance.
 _AFTER_USUAL_OWNERS = 1_000
 
 
@@ -38,6 +39,19 @@ def _unspaced_words() -> re.Pattern[str]:
     return re.compile(f"({'|'.join(sorted(filter(_UNSPACED.match, known), key=len, reverse=True))})")
 
 
+@cache
+def _compound() -> re.Pattern[str]:
+    endings = [word for word in vocabulary("partner") if len(word) >= _SHORTEST_ENDING]
+    return re.compile(rf"(\w{{2,}}?)(name|naam|namn|navn|{'|'.join(endings)})")
+
+
+def _parts(key: str) -> list[str]:
+    """Split a word that is made of several, as `vendorname` and `Stödmottagare` are."""
+    if key not in vocabulary("partner") and (found := _compound().fullmatch(key)):
+        return [*_parts(found[1]), found[2]]
+    return _unspaced_words().split(key)
+
+
 @lru_cache(4096)
 def words_of(header: str) -> tuple[str, ...]:
     """Split a header into the keys of its words.
@@ -46,10 +60,7 @@ def words_of(header: str) -> tuple[str, ...]:
     (('recipient', 'org', 'name'), ('vendor', 'name'), ('施設', '名称', '1'))
     """
     text = _NUMBERING.sub("", unicodedata.normalize("NFKC", header[:LONGEST_HEADER]))
-    words: list[str] = []
-    for key in map(header_key, _BREAK.split(text)):
-        words += glued.groups() if (glued := _GLUED_NAME.fullmatch(key)) else _unspaced_words().split(key)
-    return tuple(filter(None, words))
+    return tuple(word for key in map(header_key, _BREAK.split(text)) for word in _parts(key) if word)
 
 
 def is_about_others(header: str) -> bool:
@@ -72,18 +83,22 @@ def name_header(header: str) -> NameHeader | None:
     unknown = [word for word in words if not any(word in vocabulary(kind) for kind in ("name", "partner", "firm"))]
     # City Name and Vendor Phone have roles of their own.
     has_other_role = any(meaning.kind not in ("name", "alias") for meaning in map(meaning_of, unknown) if meaning)
-    if not words or has_other_role or is_about_others(header) or (unknown and vocabulary("name").isdisjoint(words)):
+    says_whose = is_partner(header) or not vocabulary("name").isdisjoint(words)
+    if not words or has_other_role or is_about_others(header) or (unknown and not says_whose):
         return None
     return NameHeader(len(unknown), not is_partner(header))
 
 
-def meanings_beside(name: str, headers: Iterable[str]) -> dict[str, Meaning]:
-    """Return what headers stand for once the words that they share with the name's header are taken off.
+def meanings_beside(name: str, headers: Sequence[str]) -> dict[str, Meaning]:
+    """Return what unusual headers stand for once the words that they share with the name's header are taken off.
 
     Beside Recipient Org:Name, Recipient Org:City is the city, and Funding Org:City is not.
     """
     subject = set(words_of(name)) - vocabulary("name") | vocabulary("filler")
-    found = {header: next(filter(None, map(meaning_of, _rests(header, subject))), None) for header in headers}
+    halves, found = translations(headers), {}
+    for header in filterfalse(meaning_of, headers):
+        rests = (rest for text in halves.get(header, [header]) for rest in _rests(text, subject))
+        found[header] = next(filter(None, map(meaning_of, rests)), None)
     return {header: meaning._replace(owner=_AFTER_USUAL_OWNERS) for header, meaning in found.items() if meaning}
 
 

@@ -1,5 +1,6 @@
 """Says what a header means."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -9,6 +10,7 @@ from typing import NamedTuple
 LONGEST_HEADER = 100
 _HEADERS_SHOWN = 30
 _LAST_PLACE = 1_000
+_IN_TWO_LANGUAGES = re.compile(r"(.+?)(?: ?[/|] ?| [-–] )(.+)")
 
 
 class Meaning(NamedTuple):
@@ -104,7 +106,19 @@ def meanings_of(headers: Sequence[str]) -> dict[str, Meaning]:
     seen = {*keys, *(f"*{key}" for header, key in zip(headers, keys, strict=True) if header.startswith("*"))}
     special = {key: meaning for marks, own in _systems() if marks & seen for key, meaning in own.items()}
     found = {header: special.get(key) or meaning_of(header) for header, key in zip(headers, keys, strict=True)}
+    for header, halves in translations(headers).items():
+        found[header] = found[header] or next(filter(None, map(meaning_of, halves)), None)
     return {header: meaning for header, meaning in found.items() if meaning and meaning.kind != "none"}
+
+
+def translations(headers: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Cut the headers of a table that gives most of them in two languages, as in `Pays / Country`.
+
+    A half that recurs is no translation: it says whose column this is, as in `Buyer - City`.
+    """
+    cut = {header: found.groups() for header in headers if (found := _IN_TWO_LANGUAGES.fullmatch(header[:200]))}
+    recurs = any(len(set(halves)) < len(cut) for halves in zip(*cut.values(), strict=True))
+    return cut if len(cut) >= max(len(headers) / 2, 4) and not recurs else {}
 
 
 def hint_of(header: str) -> str:

@@ -120,10 +120,11 @@ def _outdoes(one: NameColumn, other: NameColumn) -> bool:
         return own.filled > min(2 * others.filled, 0.5) and (is_credible or others.filled < 0.1)
     if own.filled < 0.5 or own.distinct < _ROWS_TO_TELL:
         return False
-    # A list of payments names the payer in every row.
-    if own.distinct >= _FEWER * others.distinct and not is_partner(other.header):
+    # A list of payments names the payer in every row, and a list of contracts has fewer buyers than suppliers.
+    is_supplier, may_be_payer = is_partner(one.header) and own.holds_firms, not is_partner(other.header)
+    if may_be_payer and own.distinct >= (_CLEARLY if is_supplier else _FEWER) * others.distinct:
         return is_partner(one.header) or own.holds_firms or (others.distinct == 1 and one.is_sure)
-    return is_partner(one.header) and own.holds_firms and not other.is_sure and others.firms < own.firms / _FEWER
+    return is_supplier and not other.is_sure and others.firms < own.firms / _FEWER
 
 
 def likeliest_name(cells: Cells) -> str | None:
