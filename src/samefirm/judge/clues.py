@@ -87,7 +87,8 @@ class Clues:
         if len(contested):
             spared = where(self.distrust.spares(found))
             # A row without a name must not become a bridge between strangers.
-            bridges = found.owned() & (self.names.stem[found.row] == 0) & np.isin(found.key, contested)
+            bridges = found.owned() & np.isin(found.key, contested)
+            bridges[bridges] = Clues(self.records.take(found.row[bridges]), self.fields.lexicon).names.stem == 0
             found = found._replace(trust=np.where(bridges, np.int8(Trust.CLAIMED), found.trust)).take(spared)
         return found.by_row(len(self))
 

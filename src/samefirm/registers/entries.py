@@ -117,7 +117,11 @@ def _second_places(source: Source, table: pa.Table, own: pa.Table) -> list[pa.Ta
     roles = {role: found for role, headers in place.items() if (found := [h for h in headers if h in source.headers])}
     if not roles:
         return []
-    rows = by_role(table, roles).set_column(0, "id", own["id"]).append_column("name", own["name"])
+    table, named = (
+        table.select([header for headers in roles.values() for header in headers]),
+        own.select(["id", "name"]),
+    )
     if "postcode" in roles and "postcode" in own.column_names:
-        rows = rows.filter(pc.not_equal(rows["postcode"], own["postcode"]))
-    return [rows]
+        differs = pc.not_equal(table[roles["postcode"][0]], own["postcode"])
+        table, named = table.filter(differs), named.filter(differs)
+    return [by_role(table, roles).set_column(0, "id", named["id"]).append_column("name", named["name"])]

@@ -12,10 +12,11 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, code_version
+from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import numbered
 from samefirm.arrays.threads import in_threads
-from samefirm.columns import Records, normalize
+from samefirm.columns import Field, Records, normalize
 from samefirm.config import Config
 from samefirm.judge import Clues
 from samefirm.judge.trust import Distrust, Uses, find_distrust
@@ -92,6 +93,12 @@ def _load(register: Register, folder: Path, model: Model, config: Config) -> Pre
     return Prepared(chain_roles(list(tables)), first_lines, index, entry_of, folder)
 
 
+def _uses(records: Records) -> Uses:
+    """Read only the few rows that have a website or an alias. None has a number."""
+    some = where(records.count(Field.DOMAIN) + records.count(Field.CLUE) > 0)
+    return Clues(records.take(some).without_unused_words()[0]).uses()
+
+
 def _save(register: Register, folder: Path, model: Model, config: Config) -> None:
     """Save the entries and their normalised rows. `rows.npy` comes last, and so marks the work as done."""
     entries: list[pa.Table] = []
@@ -106,7 +113,7 @@ def _save(register: Register, folder: Path, model: Model, config: Config) -> Non
 
     def normalized(batch: Batch) -> tuple[Records, Uses, Hashes, Hashes, Flags]:
         records = normalize(batch.rows, model.spellings, config.rules)
-        return records, Clues(records).uses(), hash_text(batch.rows["id"]), batch.names_at_places(), batch.is_other_name
+        return records, _uses(records), hash_text(batch.rows["id"]), batch.names_at_places(), batch.is_other_name
 
     records, uses, *columns = zip(*in_threads(normalized, batches(), config.threads), strict=True)
     give_back_memory()

@@ -109,6 +109,6 @@ def _cells_of_text(text: pa.StringArray) -> pa.StringArray:
 def unguarded(values: pa.Array | pa.ChunkedArray) -> pa.StringArray:
     """Return text as it was before it was made safe for a spreadsheet."""
     text = one_chunk(values)
-    if not (first_bytes(text) == ord("'")).any():
+    if not (marked := first_bytes(text) == ord("'")).any():
         return text
-    return pc.replace_substring_regex(text, f"^'({_FORMULA})", r"\1", max_replacements=1)
+    return replace_where(text, marked, pc.replace_substring_regex(text.filter(marked), f"^'({_FORMULA})", r"\1"))
