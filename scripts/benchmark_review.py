@@ -1,6 +1,8 @@
 """Times the review page in Chromium, on a synthetic list: each view, and from a key to the next pair on the screen.
 
-python scripts/benchmark_review.py [--rows 100000] [--answers 60] [--store] [--keep DIR]
+python scripts/benchmark_review.py [--rows 100000] [--answers 40] [--store] [--keep DIR]
+
+Making the results takes most of the time, so use --keep to time them more than once.
 """
 
 import argparse
@@ -19,27 +21,19 @@ from samefirm.config import Config
 from samefirm.page.server import Page
 from samefirm.synthetic import duplicated_list
 
-# Presses a key, and waits for the frame that shows the next question.
-ANSWER = """(same) => new Promise((done) => {
-  const start = performance.now();
-  const key = !same ? "d" : document.querySelector("[data-key=s]") ? "s" : "1";
-  new MutationObserver((_, observer) => {
+# Presses a key or goes to a view, and waits until the frame that shows the outcome has been painted.
+TIME = """({ key, view }) => new Promise((done, fail) => {
+  const start = performance.now(), shown = document.getElementById("view"), error = document.getElementById("error");
+  const end = () => (error.hidden ? done(performance.now() - start) : fail(error.textContent));
+  const observer = new MutationObserver(() => {
+    if (!shown.firstChild && error.hidden) return;
     observer.disconnect();
-    requestAnimationFrame(() => done(performance.now() - start));
-  }).observe(document.getElementById("view"), { childList: true });
-  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-})"""
-
-
-# Goes to a view, and waits for the frame that shows it.
-SHOW = """(view) => new Promise((done) => {
-  const start = performance.now(), shown = document.getElementById("view");
-  new MutationObserver((_, observer) => {
-    if (!shown.firstChild) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-  }).observe(shown, { childList: true });
-  location.hash = `${location.hash.split("/")[0]}/${view}`;
+    requestAnimationFrame(() => setTimeout(end));
+  });
+  [shown, error].forEach((part) => observer.observe(part, { childList: true }));
+  if (key === "s" && !document.querySelector("[data-key=s]")) key = "1";
+  if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  else location.hash = `${location.hash.split("/")[0]}/${view}`;
 })"""
 VIEWS = (
     *("findings", "accounts", "search", "search?text=bau", "search?grain=group", "company", "group", "merges"),
@@ -65,7 +59,7 @@ def time_page(target: Path, answers: int) -> None:
         page.wait_for_selector("#question", timeout=120_000)
         print(page.inner_text("#left"))
         start = cpu_times()
-        times = [page.evaluate(ANSWER, number % 2 == 0) for number in range(answers)]
+        times = [page.evaluate(TIME, {"key": "sd"[number % 2]}) for number in range(answers)]
         server, chromium = (cpu_times() - start) / answers * 1000
         median, high, longest = np.percentile(times, [50, 95, 100])
         print(f"next pair: median {median:.0f} ms, 95% within {high:.0f} ms, longest {longest:.0f} ms")
@@ -73,11 +67,21 @@ def time_page(target: Path, answers: int) -> None:
 
         largest = {grain: overview.keys[overview.totals(grain).argmax()] for grain in ("company", "group")}
         print(f"{'view, on its first visit':24} {'ms':>6} {'server CPU':>11} {'Chromium CPU':>13}")
-        for view in (*VIEWS, *["changes"] * target.is_file()):
+        times = []
+
+        def step(name: str, **what: str) -> None:
             start = cpu_times()
-            time = page.evaluate(SHOW, f"{view}?id={largest[view]}" if view in largest else view)
+            times.append(page.evaluate(TIME, what))
             server, chromium = (cpu_times() - start) * 1000
-            print(f"{view:24} {time:6.0f} {server:11.0f} {chromium:13.0f}")
+            print(f"{name:24} {times[-1]:6.0f} {server:11.0f} {chromium:13.0f}")
+
+        for view in (*VIEWS, *["changes"] * target.is_file()):
+            step(view, view=f"{view}?id={largest[view]}" if view in largest else view)
+        print(f"slowest view: {max(times):.0f} ms")
+        step("company, again", view=f"company?id={largest['company']}")
+        page.locator("#view [type=checkbox]").last.check()
+        step("a split, saved and shown", key="x")
+        step("findings after it", view="findings")
 
 
 def vendor_list(rows: int) -> pa.Table:
@@ -90,7 +94,7 @@ def vendor_list(rows: int) -> pa.Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--answers", type=int, default=60)
+    parser.add_argument("--answers", type=int, default=40)
     parser.add_argument("--store", action="store_true", help="review a store, not a folder of results")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="make the results in DIR once, and time a copy")
     options = parser.parse_args()

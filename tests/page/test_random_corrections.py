@@ -8,7 +8,9 @@ import pytest
 import samefirm
 from samefirm.config import Config
 from samefirm.page.server import open_subject
+from samefirm.page.subject import Undo
 from samefirm.page.views import Views
+from samefirm.synthetic import duplicated_list
 from samefirm.tables import read_table
 
 
@@ -65,6 +67,45 @@ def test_corrections_are_obeyed_and_taken_back(target, tmp_path, kind, steps):
             views.undo(undo)
         view = applied()
         assert [clusters(view, grain) for grain in ("company", "group")] == before
+
+
+def as_shown(view):
+    joins = view.joins()
+    keys = map(joins.key, range(len(joins.left)))
+    ends = view.keys[joins.left].tolist(), view.keys[joins.right].tolist()
+    rows = [
+        [(view.keys[label], view.ids[grain][row], view.name(grain, label)) for row, label in enumerate(labels)]
+        for grain, labels in view.labels.items()
+    ]
+    return rows, view.standing.tolist(), sorted(zip(keys, *ends, joins.reason.to_pylist(), strict=True))
+
+
+def test_an_open_page_shows_a_store_as_a_new_one_would_whatever_has_been_done(tmp_path):
+    rows, choose, undos = duplicated_list(300, seed=3)[0], random.Random(2), []
+    (store := samefirm.Store(tmp_path / "firms.db", learn=False)).ingest(rows[:250], "erp")
+    commands = {
+        8: lambda: store.ingest(rows[20:], "erp", snapshot=True),
+        14: lambda: store.erase(f"erp:{rows['id'][30]}"),
+        20: lambda: store.undo(run=2),
+    }
+    with closing(open_subject(store.path, Config())) as subject:
+        views = Views(subject, Config())
+        for step in range(30):
+            if step in commands:
+                commands[step]()
+            elif step % 4 == 0:
+                pair = views.queue()["question"]["pairs"][0]
+                undos.append(views.answer(((pair["key"], pair["state"]),), choose.random() < 0.7)["undo"])
+            elif step % 4 == 1:
+                store.undo(choose.choice(store.merges()).key)
+            elif step % 4 == 2:
+                pair = choose.choice(store.merges())
+                undos.append(Undo(entry=store.split(f"erp:{pair.left.source_id}").entry))
+            else:
+                views.undo(undos.pop(choose.randrange(len(undos))))
+            with closing(open_subject(store.path, Config())) as fresh:
+                assert as_shown(subject.overview()) == as_shown(fresh.overview())
+            assert views.about()["open"] == store.pairs_left()
 
 
 @pytest.mark.parametrize("kind", ["folder", "store"])

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from inspect import signature
 from pathlib import Path
+from types import MethodType
 from typing import Any, get_type_hints
 
 from flask import Flask, Response, abort, request, send_file
@@ -89,14 +90,17 @@ def requested(views: object, name: str) -> Callable[[], Any]:
     return partial(method, **_arguments(method))
 
 
-def _arguments(method: Callable[..., Any]) -> dict[str, Any]:
+@cache
+def _kinds(function: Callable[..., Any]) -> dict[str, TypeAdapter[Any]]:
+    hints = get_type_hints(function, include_extras=True)
+    return {name: TypeAdapter(kind) for name, kind in hints.items() if name != "return"}
+
+
+def _arguments(method: MethodType) -> dict[str, Any]:
     """Return the request's values, checked against the method's types."""
-    kinds = get_type_hints(method, include_extras=True)
+    kinds = _kinds(method.__func__)
     try:
         signature(method).bind(**(given := request.json))
-        return {
-            name: TypeAdapter(kinds[name]).validate_json(json.dumps(value), strict=True)
-            for name, value in given.items()
-        }
+        return {name: kinds[name].validate_json(json.dumps(value), strict=True) for name, value in given.items()}
     except (TypeError, RecursionError, ValidationError) as error:
         abort(400, f"The request is malformed: {error}")

@@ -17,6 +17,7 @@ from samefirm.arrays.keys import combine
 from samefirm.arrays.order import numbered
 from samefirm.columns.plain_letters import typed_plainly
 from samefirm.config import ROLES
+from samefirm.errors import SamefirmError
 from samefirm.results.amounts import Amounts, amounts_of
 from samefirm.results.deferred import with_values
 from samefirm.results.lists import GivenList
@@ -27,7 +28,7 @@ from samefirm.tables.text import filled, hash_text, one_chunk, take_from_table
 _NAMING = ("name", "website", "email", "id")
 _SEARCHED = ("name", "name2", "alias", "website", "email", "address", "city", "postcode", "registration")
 _MOST_WORDS = 8
-_CELLS_TRIED = 200
+_CELLS_TRIED, _COLUMNS_AHEAD = 200, 2
 _MOST_AHEAD = 1_000_000  # rows. A longer list is read only if someone leaves the queue.
 Made = TypeVar("Made")
 
@@ -75,7 +76,10 @@ class Catalog:
 
     def prepare(self, money: str) -> None:
         """Do now what the first view would wait for."""
-        _ = self.accounts, self.money_columns, money and self.money(money)
+        _ = self.accounts
+        for column in [money] * bool(money) + self.money_columns[:_COLUMNS_AHEAD]:
+            with suppress(SamefirmError):  # Whoever chooses the column is told what is wrong with it.
+                self.money(column)
 
     def lines(self, rows: Sequence[int] | NDArray[np.integer]) -> list[dict[str, str]]:
         return take_from_table(self.rows, np.asarray(rows, np.int64)).to_pylist()

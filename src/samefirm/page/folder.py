@@ -74,7 +74,10 @@ class Folder:
         return self.run.learn
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, write: bool = True) -> Iterator[None]:
+        if not write:  # All that is read is in memory.
+            yield
+            return
         # A lock of its own, so that a rerun need not wait for the page.
         (lock := self.path / WORK_FOLDER / "review").mkdir(parents=True, exist_ok=True)
         with locked(lock, self.path / DECISIONS):

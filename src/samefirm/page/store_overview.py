@@ -18,7 +18,9 @@ from samefirm.results.shown_names import family_heads, outvoted, with_whole_name
 from samefirm.results.survivors import inactive_rows
 from samefirm.store.ids import spelt
 from samefirm.store.log import GROUP
-from samefirm.store.reviewed import ReviewedStore, Roster
+from samefirm.store.reviewed import LoggedJoins, ReviewedStore, Roster
+
+_MOST_SHOWN_AHEAD = 1_000  # rows of a company
 
 
 class _Content(NamedTuple):
@@ -36,7 +38,8 @@ class _Content(NamedTuple):
 class _Reading(NamedTuple):
     revision: int
     content: _Content
-    roster: Roster
+    roster: Roster  # in the order of the rows' numbers
+    joins: LoggedJoins
     overview: Overview
 
 
@@ -60,7 +63,8 @@ def _first_reading(path: Path, money: str) -> _Reading:
     store = ReviewedStore(path)
     with store.held(write=False):
         reading = _read(store, None)
-        for row in reading.overview.joins().left[:1]:  # The first company that is shown loads the word lists.
+        sizes = reading.overview.totals("company")
+        for row in np.argsort(sizes * (sizes <= _MOST_SHOWN_AHEAD))[-1:]:  # This loads word lists and phone plans.
             store.show(reading.overview.ids["company"][row].as_py())
     reading.overview.catalog.prepare(money)
     return reading
@@ -68,12 +72,13 @@ def _first_reading(path: Path, money: str) -> _Reading:
 
 def _read(store: ReviewedStore, last: _Reading | None) -> _Reading:
     with store.held(write=False):
-        roster = store.roster()
+        last = last if last and last.revision < store.revision() else None  # An older copy may have been put back.
+        roster = store.roster(last.roster, last.revision) if last else store.roster()
+        joins = store.joins(last.joins, last.revision) if last else store.joins()
         version = roster.sighting.tobytes(), store.last_erasure()
         last = last if last and last.content.version == version else None
         content = last.content if last else _content(store, roster, version)
-        roster = Roster._make(column[content.order] for column in roster)
-        return _Reading(store.revision(), content, roster, _overview(store, roster, content, last))
+        return _Reading(store.revision(), content, roster, joins, _overview(store, roster, joins, content, last))
 
 
 def _content(store: ReviewedStore, roster: Roster, version: tuple[bytes, int]) -> _Content:
@@ -86,8 +91,11 @@ def _content(store: ReviewedStore, roster: Roster, version: tuple[bytes, int]) -
     return _Content(version, Catalog(lists, rows, former), order, named, is_other, is_top, inactive_rows(rows))
 
 
-def _overview(store: ReviewedStore, roster: Roster, content: _Content, last: _Reading | None) -> Overview:
+def _overview(
+    store: ReviewedStore, by_number: Roster, logged: LoggedJoins, content: _Content, last: _Reading | None
+) -> Overview:
     """Label each company and group by its fittest row. Only the groups that differ from the `last` are named afresh."""
+    roster = Roster._make(column[content.order] for column in by_number)
     standing = np.select([roster.retired > 0, roster.held > 0], [Standing.RETIRED, Standing.HELD]).astype(np.int8)
     unfit = standing * 4 + content.is_other * 2 + content.inactive
     order = np.lexsort((roster.row, roster.rank, unfit))
@@ -102,15 +110,16 @@ def _overview(store: ReviewedStore, roster: Roster, content: _Content, last: _Re
     names = dict.fromkeys(numbers, pa.repeat("", len(order)))
     is_due: Flags = np.ones(len(order), bool)
     if last:
-        names, is_due = dict(last.overview.names), np.count_nonzero(np.not_equal(roster, last.roster), axis=0) > 0
+        differences = np.count_nonzero(np.not_equal(by_number, last.roster), axis=0)
+        names, is_due = dict(last.overview.names), differences[content.order] > 0
         is_due[[label for (_, label), _ in given.items() ^ last.overview.given.items()]] = True
-        for group in (last.roster.group, roster.group):
+        for group in (last.roster.group[content.order], roster.group):
             is_due = np.isin(group, group[is_due], kind="table")
     for grain, own in _names(content, labels, order[is_due[order]], standing, given).items():
         names[grain] = with_values(names[grain], own)
 
     ids = {grain: spelt(grain[0].upper(), own) for grain, own in numbers.items()}
-    joins = cache(lambda: _joins(store, view))
+    joins = cache(lambda: _joins(store, view, logged, roster.entry))
     view = Overview(content.catalog, roster.row, roster.sighting, standing, labels, ids, names, joins, False, given)
     return view
 
@@ -138,11 +147,9 @@ def _names(
     return {"company": names, "group": dict(groups)}
 
 
-def _joins(store: ReviewedStore, view: Overview) -> Joins:
-    (entry, left, right, grain, answered), score, reason = store.joins()
-    left, right = view.positions(left), view.positions(right)
-    at = np.flatnonzero(np.minimum(left, right) >= 0)
-    keys = entry[at]
-    return Joins(
-        left[at], right[at], score[at], reason.take(at), grain[at] == GROUP, answered[at] > 0, lambda n: str(keys[n])
-    )
+def _joins(store: ReviewedStore, view: Overview, logged: LoggedJoins, of_rows: Rows) -> Joins:
+    """Keep the joins that brought rows into companies, and companies into groups."""
+    left, right, of_groups = view.positions(logged.left), view.positions(logged.right), logged.grain == GROUP
+    at = np.flatnonzero((np.minimum(left, right) >= 0) & (of_groups | np.isin(logged.entry, of_rows, kind="table")))
+    keys, score, reason = logged.entry[at], logged.score[at] / 10_000, store.reasons(logged.reason[at])
+    return Joins(left[at], right[at], score, reason, of_groups[at], logged.answered[at] > 0, lambda n: str(keys[n]))

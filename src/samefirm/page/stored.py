@@ -1,6 +1,6 @@
 """A store under review. Each answer is an entry in its log, and applies at once."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,8 +55,8 @@ class Stored:
     def learns(self) -> bool:
         return self.store.config.learn
 
-    def held(self) -> AbstractContextManager[None]:
-        return self.store.held()
+    def held(self, write: bool = True) -> AbstractContextManager[None]:
+        return self.store.held(write)
 
     def refresh(self) -> None:
         """Start the next lesson if it is due, now that the last answer is in the file for the learner to see."""
@@ -73,26 +73,23 @@ class Stored:
         about = {"title": str(self.store.path), "kind": "store", "advice": advice, "learning": self._learner.busy}
         with self.store.held(write=False):
             revision = f"{self.store.revision()} {hash(stamp_of(self.audit_folder / AUDIT))}"
-            counts = {"revision": revision, "open": self.store.pairs_left()}
+            counts = {"revision": revision, "open": self.store.count_open()}
         return about | counts | {"warnings": [STOPPED] * self._learner.failed}
 
     def question(self, skipped: Collection[str], at: str) -> list[ShownPair]:
+        passed = set(_entries(skipped))
         with self.store.held(write=False):
-            wanted = [pair for pair in self._read([at] * bool(at), strict=False) if pair.is_open]
-            waiting = wanted or [pair for pair in self.store.pairs(len(skipped) + 1) if str(pair.key) not in skipped]
+            wanted = [pair for pair in self.store.pairs_of(_entries([at])) if pair.is_open]
+            waiting = wanted or self.store.pairs_of(self.store.next_question(passed))
             if not waiting or (first := waiting[0]).left_company == first.right_company or first.grain == "group":
-                return shown_pairs(self.store, waiting[:1])  # An edited row or two groups are asked about alone.
-            pairs_of = {
-                company: [
-                    pair
-                    for pair in self.store.pairs(company=company)
-                    if pair.left_company != pair.right_company and pair.grain != "group"
-                    if pair.key == first.key or str(pair.key) not in skipped
-                ]
-                for company in (first.left_company, first.right_company)
-            }
-            company = max(pairs_of, key=lambda own: len(pairs_of[own]))
-            shown = shown_pairs(self.store, pairs_of[company])
+                return shown_pairs(self.store, waiting)  # An edited row or two groups are asked about alone.
+            lists = [
+                [key for key in keys if key == first.key or key not in passed]
+                for keys in self.store.questions_beside(first.key)
+            ]
+            side = len(lists[1]) > len(lists[0])
+            company = first.right_company if side else first.left_company
+            shown = shown_pairs(self.store, self.store.pairs_of(lists[side]))
         return [one if one.left.company == company else one._replace(left=one.right, right=one.left) for one in shown]
 
     def members(self, record: Record, beside: Record) -> ClusterMates:
@@ -102,7 +99,9 @@ class Stored:
 
     def pairs(self, keys: Sequence[str]) -> list[ShownPair]:
         with self.store.held(write=False):
-            return shown_pairs(self.store, list(self._read(keys)))
+            if len(found := self.store.pairs_of(_entries(keys))) < len(keys):
+                raise OutOfDate
+            return shown_pairs(self.store, found)
 
     def overview(self) -> Overview:
         return self._overviews.current(self.store)
@@ -206,13 +205,10 @@ class Stored:
             self.store.learn(part)
         self._unstudied += answers
 
-    def _read(self, keys: Sequence[str], strict: bool = True) -> Iterator[store.Pair]:
-        for key in keys:
-            try:
-                yield self.store.pair(int(key))
-            except (ValueError, store.NotFound):
-                if strict:
-                    raise OutOfDate from None
+
+def _entries(keys: Iterable[str]) -> list[int]:
+    """Return the log entries that these keys name. Any other text names none."""
+    return [int(key) for key in keys if key.isdecimal() and len(key) < 19]
 
 
 def _study(path: Path) -> object:

@@ -147,8 +147,8 @@ class Subject(Protocol):
     @property
     def learns(self) -> bool: ...
 
-    def held(self) -> AbstractContextManager[None]:
-        """Keep other writers out, so that what is checked in the block is still so when it is saved."""
+    def held(self, write: bool = True) -> AbstractContextManager[None]:
+        """Let the block see one state. To `write`, keep other writers out, so that what it checks stays so."""
 
     def refresh(self) -> None:
         """Read again whatever has changed on disk. This is called before each request."""

@@ -36,11 +36,11 @@ class Views(ClusterViews, ResultViews):
         return about | {"applying": self._applying.state if self._applying else ""}
 
     def queue(self, skipped: tuple[str, ...] = (), at: str = "") -> Reply:
-        pairs = self._subject.question(set(skipped), at)
-        if not pairs:
-            return {"question": None}
-        shown, first = pairs[:MOST_CANDIDATES], pairs[0]
-        members = [self._members(first.left, first.right), *(self._members(pair.right, pair.left) for pair in shown)]
+        with self._subject.held(write=False):
+            if not (pairs := self._subject.question(set(skipped), at)):
+                return {"question": None}
+            shown, first = pairs[:MOST_CANDIDATES], pairs[0]
+            members = [self._members(first.left, first.right), *(self._members(one.right, one.left) for one in shown)]
         return {"question": question_view(shown) | {"members": members, "unseen": len(pairs) - len(shown)}}
 
     def answer(self, pairs: tuple[tuple[str, str], ...], same: bool | None, audit: bool = False) -> Reply:

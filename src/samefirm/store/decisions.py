@@ -30,7 +30,7 @@ from samefirm.store.log import (
 )
 from samefirm.store.neighbourhood import rows_to_part
 from samefirm.store.placement import place
-from samefirm.store.queue import QUESTIONS, held_among
+from samefirm.store.queue import held_among, open_among
 from samefirm.store.replay import Place, advance, places_of, regroup
 from samefirm.store.undo import undo
 
@@ -69,7 +69,7 @@ class Decisions:
 
     def decide(self, answers: Mapping[int, bool], reason: str = "") -> Change:
         """Answer open questions, given by their keys."""
-        asked = entries(self.db, f"id IN (SELECT entry FROM {QUESTIONS} WHERE entry {AMONG})", many(answers))
+        asked = entries(self.db, f"id {AMONG}", many(open_among(self.db, answers)))
         for key in answers.keys() - {question.id for question in asked}:
             raise SamefirmError(f"The pair {key} is not in the queue. It may have been settled meanwhile.")
         if not asked:

@@ -1,12 +1,14 @@
 """Pairs of rows as people see them: open questions, earlier answers and automatic merges."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from samefirm.config import GRAINS, Grain
 from samefirm.errors import SamefirmError
 from samefirm.judge.findings import Finding
-from samefirm.store.database import Database, NotFound
+from samefirm.store.database import Database, NotFound, column
 from samefirm.store.ids import company_id
 from samefirm.store.log import ANSWERED, GROUP, SPLIT
 from samefirm.store.queue import QUESTIONS, group_questions
@@ -105,7 +107,13 @@ def merged_pairs(
 
 
 def _read(db: Database, keys: str, parameters: list[Any], limit: int | None, offset: int) -> list[Pair]:
-    """Return the pairs of the log entries that a query gives. Only a question shows another row for a retired one."""
+    """Return the pairs of the log entries that a query gives."""
+    found = column(db, f"{keys} LIMIT ? OFFSET ?", *parameters, -1 if limit is None else limit, offset)
+    return read_pairs(db, found, partial(group_questions, db))
+
+
+def read_pairs(db: Database, keys: Sequence[int], open_on_groups: Callable[[], Sequence[int]]) -> list[Pair]:
+    """Return those of the entries that are pairs in force. Only a question shows another row for a retired one."""
     left, right = (f"iif(log.action = 'doubt', {shown_row(row)}, {row})" for row in ("log.left_row", "log.right_row"))
     query = f"""
         SELECT iif(log.action = 'changed' AND log.subject, log.subject, l.sighting),
@@ -119,9 +127,8 @@ def _read(db: Database, keys: str, parameters: list[Any], limit: int | None, off
         CROSS JOIN members AS r ON r.row = {right}
         LEFT JOIN queue ON queue.entry = log.id
         LEFT JOIN log AS batch ON batch.id = log.cause WHERE log.id = ?"""
-    found = db.execute(f"{keys} LIMIT ? OFFSET ?", (*parameters, -1 if limit is None else limit, offset)).fetchall()
-    lines = [line for key in found for line in db.execute(query, key)]
-    on_groups = set(group_questions(db) if any(line[4:6] == ("doubt", GROUP) for line in lines) else ())
+    lines = [line for key in keys for line in db.execute(query, (key,))]
+    on_groups = set(open_on_groups() if any(line[4:6] == ("doubt", GROUP) for line in lines) else ())
     sightings = iter(read_sightings(db, [sighting for line in lines for sighting in line[:2]]))
     return [
         Pair(

@@ -82,5 +82,11 @@ def pairs_left(db: Database, scores: tuple[float, float] | None = None) -> int:
 
 
 def group_questions(db: Database) -> list[int]:
-    """Return the entries of the open questions on groups."""
-    return column(db, f"SELECT entry FROM ({_ON_GROUPS})")
+    """Return the entries of the open questions on groups, likeliest first."""
+    return column(db, f"SELECT entry FROM ({_ON_GROUPS}) ORDER BY score DESC, entry")
+
+
+def open_among(db: Database, keys: Collection[int]) -> set[int]:
+    """Return those of the entries that are open questions. The slower ones, on groups, are listed only if need be."""
+    found = set(column(db, f"SELECT entry FROM queue WHERE entry {AMONG}", many(keys)))
+    return found if found.issuperset(keys) else found.union(set(keys).intersection(group_questions(db)))

@@ -1,12 +1,11 @@
 """A store as the review page works on it: all rows at once, corrections, and what each run changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from samefirm.results.lists import GivenList
 from samefirm.store.audited import AuditedStore
@@ -14,12 +13,38 @@ from samefirm.store.choices import remembered
 from samefirm.store.corrections import correct
 from samefirm.store.database import AMONG, Database, Longs, column, many
 from samefirm.store.export import as_list
-from samefirm.store.log import ANSWERED, GROUP, MANUAL, NUMBERED, RENAMED, SPLIT, Change, Command, Entry, next_number
+from samefirm.store.log import (
+    ANSWERED,
+    MANUAL,
+    NUMBERED,
+    RENAMED,
+    SPLIT,
+    Change,
+    Command,
+    Entry,
+    last_entry,
+    next_number,
+)
 from samefirm.store.names import given_names
+from samefirm.store.pairs import Pair, read_pairs
+from samefirm.store.queue import group_questions
 from samefirm.store.sightings import Cells, Sighting, read_cells, read_sightings, stacked
 from samefirm.store.undo import undo
 
 _PRESENT = "state IN ('active', 'retired')"
+# Whether rows have come or gone since an entry, or have other cells.
+_ROWS_CHANGED = """
+    SELECT EXISTS (SELECT 1 FROM runs WHERE entry > ?1) OR EXISTS (
+        SELECT 1 FROM changes AS old CROSS JOIN members AS now USING (row)
+        WHERE old.entry > ?1 AND (old.sighting, old.state) != (now.sighting, now.state))"""
+# The companies in which anything has happened since an entry. `changes` alone would miss a change of ranks.
+_TOUCHED = """
+    WITH later AS (
+        SELECT left_row, right_row FROM entries
+        WHERE id IN (SELECT coalesce(target, id) FROM entries WHERE id > {after:d}))
+    SELECT company FROM changes WHERE entry > {after:d} UNION SELECT company FROM members WHERE row IN (
+        SELECT row FROM changes WHERE entry > {after:d}
+        UNION SELECT left_row FROM later UNION SELECT right_row FROM later)"""
 _VERSION = "SELECT sighting FROM versions JOIN runs ON runs.id = run WHERE row = {} AND {} ORDER BY run DESC LIMIT 1"
 
 
@@ -33,6 +58,19 @@ class Roster(NamedTuple):
     company: Longs
     group: Longs
     rank: Longs
+    entry: Longs  # that brought the row into its company, or 0
+
+
+class LoggedJoins(NamedTuple):
+    """Merges and answers of `same`, oldest first."""
+
+    entry: Longs
+    left: Longs
+    right: Longs
+    grain: Longs
+    answered: Longs
+    score: Longs  # in ten-thousandths
+    reason: Longs  # the number of its text
 
 
 class LoggedCorrection(NamedTuple):
@@ -58,6 +96,7 @@ class ReviewedStore(AuditedStore):
     """Unlike a `Store`, this is for one thread at a time."""
 
     _held: Database | None = None
+    _on_groups: tuple[int, list[int]] = (0, [])  # the open questions on groups, as of an entry
 
     @contextmanager
     def held(self, write: bool = True) -> Iterator[None]:
@@ -72,11 +111,48 @@ class ReviewedStore(AuditedStore):
     def _open(self, write: bool = False, create: bool = False) -> AbstractContextManager[Database]:
         return nullcontext(self._held) if self._held else super()._open(write, create)
 
-    def roster(self) -> Roster:
-        fields = ("row", "sighting", "state = 'retired'", "held", "company", "grp", "rank")
+    def roster(self, last: Roster | None = None, revision: int = 0) -> Roster:
+        """Read the roster. Given the `last`, as of a `revision`, read only the companies that have changed since."""
+        fields = ("row", "sighting", "state = 'retired'", "held", "company", "grp", "rank", "coalesce(entry, 0)")
         with self._open() as db:
-            found = _integers(db, fields, f"members WHERE {_PRESENT}")
-        return Roster(*found[:, np.argsort(found[0], kind="stable")])
+            if last is None or column(db, _ROWS_CHANGED, revision)[0]:
+                found = _integers(db, fields, f"members WHERE {_PRESENT}")
+            else:
+                touched = _TOUCHED.format(after=revision)
+                fresh = _integers(db, fields, f"members WHERE {_PRESENT} AND company IN ({touched})")
+                found = np.hstack([np.array(last)[:, ~np.isin(last.row, fresh[0], kind="table")], fresh])
+        return Roster(*np.take(found, np.argsort(found[0], kind="stable"), axis=1))
+
+    def next_question(self, skipped: Collection[int]) -> list[int]:
+        """Return the key of the likeliest open question that is not skipped, if there is one."""
+        query = f"SELECT entry FROM queue WHERE entry NOT {AMONG} ORDER BY score DESC, entry LIMIT 1"
+        with self._open() as db:
+            return column(db, query, many(skipped)) or [key for key in self._of_groups(db) if key not in skipped][:1]
+
+    def questions_beside(self, key: int) -> list[list[int]]:
+        """For each of a question's two companies, list its questions on other companies, likeliest first."""
+        query = """
+            SELECT entry FROM queue WHERE (left_company = ?1 OR right_company = ?1) AND left_company != right_company
+            ORDER BY score DESC, entry"""
+        with self._open() as db:
+            ends = db.execute("SELECT left_company, right_company FROM queue WHERE entry = ?", (key,)).fetchone()
+            return [column(db, query, company) for company in ends]
+
+    def count_open(self) -> int:
+        with self._open() as db:
+            return column(db, "SELECT count(*) FROM queue")[0] + len(self._of_groups(db))
+
+    def pairs_of(self, keys: Sequence[int]) -> list[Pair]:
+        """Return those of the entries that are pairs in force."""
+        with self._open() as db:
+            return read_pairs(db, keys, lambda: self._of_groups(db))
+
+    def _of_groups(self, db: Database) -> list[int]:
+        if db.total_changes:  # What is not committed may yet be rolled back.
+            return group_questions(db)
+        if self._on_groups[0] != (revision := last_entry(db)):
+            self._on_groups = revision, group_questions(db)
+        return self._on_groups[1]
 
     def master(self) -> str:
         with self._open() as db:
@@ -106,23 +182,22 @@ class ReviewedStore(AuditedStore):
         with self._open() as db:
             return given_names(db, grain)
 
-    def joins(self) -> tuple[Longs, NDArray[np.float64], pa.Array]:
-        """Return the joins that brought rows into companies, and companies into groups, with scores and reasons.
-
-        The first array holds their entries, left rows, right rows, grains, and whether each is an answer.
-        """
+    def joins(self, last: LoggedJoins | None = None, revision: int = 0) -> LoggedJoins:
+        """Return the joins in force. Given the `last`, as of a `revision`, read only the later entries."""
         fields = ["id", "left_row", "right_row", "grain", "action = 'same'"]
         fields += ["CAST(round(10000 * coalesce(score, 1)) AS INTEGER)", "coalesce(reason, 0)"]
-        is_join = "action IN ('merge', 'same')"
-        in_force = "NOT EXISTS (SELECT 1 FROM entries WHERE target = own.id)"
         with self._open() as db:
-            of_rows = _integers(db, fields, f"members CROSS JOIN entries ON id = entry WHERE {is_join}")
-            of_groups = _integers(db, fields, f"entries AS own WHERE grain = {GROUP} AND {is_join} AND {in_force}")
-            found = np.hstack([of_rows, of_groups])
+            later = _integers(db, fields, f"entries WHERE id > {revision:d} AND action IN ('merge', 'same')")
+            (cancelled,) = _integers(db, ["target"], f"entries WHERE id > {revision:d} AND target NOTNULL")
+        found = np.hstack([last, later]) if last else later
+        return LoggedJoins(*np.compress(~np.isin(found[0], cancelled, kind="table"), found, axis=1))
+
+    def reasons(self, numbers: Longs) -> pa.Array:
+        """Return the texts that have these numbers."""
+        with self._open() as db:
             texts = dict(db.execute("SELECT id, text FROM reasons"))
-        numbers, reason = np.unique(found[6], return_inverse=True)
-        words = pa.array([texts.get(number, "") for number in numbers.tolist()], pa.string())
-        return found[:5], found[5] / 10000, pa.DictionaryArray.from_arrays(reason, words)
+        words = pa.array([texts.get(number, "") for number in range(numbers.max(initial=0) + 1)], pa.string())
+        return pa.DictionaryArray.from_arrays(numbers, words)
 
     def answers_on_pairs(self) -> list[tuple[int, int, int, bool, str]]:
         """Return the entry, rows, verdict and author of each answer on a pair, newest first."""
