@@ -57,6 +57,9 @@ def test_a_header_is_read_by_its_words(header):
         ({"Provider": FIRMS}, {"Name": PLAIN}),
         ({"Recipient Name": PEOPLE}, {"Customer Name": PLAIN}),
         ({"Trustee Name": PEOPLE}, {"Insurer Name": FIRMS}),
+        ({"Account Name": [f"Ms. {name}" for name in PEOPLE]}, {"DBA": FIRMS}),
+        ({"Customer Verdict": TITLES}, {"Name": PLAIN[:5] * 6}),
+        ({"Title": TITLES}, {"Care Provider": FIRMS}),
     ],
 )
 def test_values_decide_between_names(loser, winner):
@@ -140,11 +143,13 @@ def test_a_compared_column_needs_a_counterpart():
             job()
 
 
-@pytest.mark.parametrize("header", ["Lead Beneficiary", "Subsidieontvanger", "Proveedor adjudicado"])
-def test_a_partner_with_an_unknown_word_is_the_name_only_over_firms(header):
+@pytest.mark.parametrize("header", ["Lead Beneficiary", "Subsidieontvanger", "Porteur de projet"])
+def test_a_partner_with_an_unknown_word_is_the_name_if_no_column_is_likelier(header):
     assert source_of({"Title": TITLES, header: FIRMS}).roles["name"] == [header]
-    with pytest.raises(SamefirmError, match="has no name column"):
-        source_of({"Title": TITLES, header: PLAIN})
+    assert source_of({"Project Name": TITLES, header: PLAIN}).roles["name"] == [header]
+    for columns in ({"Security": FIRMS, header: PLAIN}, {"Ref": CODES, header: ["Small", "Large"] * 15}):
+        with pytest.raises(SamefirmError, match="has no name column"):
+            source_of(columns)
 
 
 def test_a_list_of_contracts_goes_by_its_suppliers_and_not_by_its_fewer_buyers():

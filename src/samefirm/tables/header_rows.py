@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from samefirm.tables.header_words import name_header, vocabulary, words_of
+from samefirm.tables.header_words import name_header, says_name
 from samefirm.tables.headers import header_key, meaning_of, meanings_of
 
 TOP_ROWS = 100
@@ -68,7 +68,7 @@ def _score(cells: Sequence[str], expected: Collection[str]) -> int:
 def _says_name(cell: str) -> bool:
     """Say whether a cell's words make it the header of names, and could not be a value such as Contractor."""
     worded = name_header(cell)
-    return worded is not None and worded.is_sure and not vocabulary("name").isdisjoint(words_of(cell))
+    return worded is not None and worded.is_sure and says_name(cell)
 
 
 def _joined(upper: Sequence[str], lower: Sequence[str], expected: Collection[str]) -> list[str]:

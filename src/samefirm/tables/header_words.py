@@ -65,7 +65,8 @@ def words_of(header: str) -> tuple[str, ...]:
 
 def is_about_others(header: str) -> bool:
     """Say whether a header speaks of somebody or something else than the business, as Contact Name does."""
-    return not vocabulary("other").isdisjoint(words_of(header))
+    words = words_of(header)
+    return not vocabulary("other").isdisjoint(words) or not (is_partner(header) or vocabulary("deal").isdisjoint(words))
 
 
 def is_partner(header: str) -> bool:
@@ -77,14 +78,18 @@ def names_a_business(header: str) -> bool:
     return is_partner(header) or not vocabulary("firm").isdisjoint(words_of(header))
 
 
+def says_name(header: str) -> bool:
+    return not vocabulary("name").isdisjoint(words_of(header))
+
+
 def name_header(header: str) -> NameHeader | None:
     """Return how well a header stands for the businesses' names, if it may."""
     words = [word for word in words_of(header) if word not in vocabulary("filler") and word != "1"]
     unknown = [word for word in words if not any(word in vocabulary(kind) for kind in ("name", "partner", "firm"))]
     # City Name and Vendor Phone have roles of their own.
     has_other_role = any(meaning.kind not in ("name", "alias") for meaning in map(meaning_of, unknown) if meaning)
-    says_whose = is_partner(header) or not vocabulary("name").isdisjoint(words)
-    if not words or has_other_role or is_about_others(header) or (unknown and not says_whose):
+    may_be_name = names_a_business(header) or says_name(header)
+    if not words or has_other_role or is_about_others(header) or (unknown and not may_be_name):
         return None
     return NameHeader(len(unknown), not is_partner(header))
 

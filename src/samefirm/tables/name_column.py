@@ -1,12 +1,19 @@
 """Chooses the column that holds the businesses' names. Headers give the candidates, and their values decide."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from samefirm.errors import SamefirmError
-from samefirm.tables.header_words import is_about_others, is_partner, name_header, names_a_business, vocabulary
+from samefirm.tables.header_words import (
+    is_about_others,
+    is_partner,
+    name_header,
+    names_a_business,
+    says_name,
+    vocabulary,
+)
 from samefirm.tables.headers import Meaning, header_key
 from samefirm.tables.roles import OTHER_NAMES, option
 
@@ -27,6 +34,7 @@ class Content(NamedTuple):
     filled: float  # the share of the rows whose cell could be a name
     distinct: int
     firms: float  # the share of the distinct values that have a firm's word
+    people: float  # and of those that start like Mr or Ms
 
     @property
     def holds_firms(self) -> bool:
@@ -46,7 +54,12 @@ def content_of(cells: Sequence[str]) -> Content:
     names = {cell for cell in set(cells) if len(cell) <= _LONGEST_NAME and not _NO_NAME.fullmatch(cell)}
     some = sorted(names)[:: len(names) // _CELLS_READ + 1]
     filled = sum(cell in names for cell in cells) / max(len(cells), 1)
-    return Content(filled, len(names), sum(map(_has_firm_word, some)) / max(len(some), 1))
+    firms, people = (sum(map(test, some)) / max(len(some), 1) for test in (_has_firm_word, _is_titled))
+    return Content(filled, len(names), firms, people)
+
+
+def _is_titled(name: str) -> bool:
+    return header_key(name.partition(" ")[0]) in vocabulary("person")
 
 
 def _has_firm_word(name: str) -> bool:
@@ -67,7 +80,8 @@ def choose_name(label: str, meanings: Mapping[str, Meaning], cells: Cells) -> li
     A wrong guess here would spoil every result, so a tie is an error.
     """
     aliases = [cells[header] for header in cells if header in meanings and meanings[header].hint in OTHER_NAMES]
-    found = (_candidate(header, meanings.get(header), cells[header], aliases) for header in cells)
+    likeliest = cache(lambda: likeliest_name(cells))
+    found = (_candidate(header, meanings.get(header), cells[header], aliases, likeliest) for header in cells)
     candidates = sorted(filter(None, found), key=lambda one: one.rank)
     left = [one for one in candidates if not any(_outdoes(other, one) for other in candidates)] or candidates
     best = [one for one in left if one.rank == left[0].rank]
@@ -96,7 +110,11 @@ def _likelier_than(best: NameColumn, cells: Cells) -> str | None:
 
 
 def _candidate(
-    header: str, usual: Meaning | None, cells: Sequence[str], aliases: list[Sequence[str]]
+    header: str,
+    usual: Meaning | None,
+    cells: Sequence[str],
+    aliases: list[Sequence[str]],
+    likeliest: Callable[[], str | None],
 ) -> NameColumn | None:
     if usual:
         is_sure = names_a_business(header) or usual.hint in OTHER_NAMES or usual.rank < 0
@@ -107,7 +125,12 @@ def _candidate(
     if not (worded := name_header(header)):
         return None
     content = content_of(cells)
-    is_borne_out = content.holds_firms or (worded.is_sure and (content.filled > 0 or not cells))
+    if worded.is_sure:
+        is_borne_out = content.filled > 0 or not cells
+    elif is_partner(header):  # Public bodies, and firms of some countries, have no word that we know.
+        is_borne_out = content.holds_firms or (content.distinct >= _ROWS_TO_TELL and header == likeliest())
+    else:
+        is_borne_out = content.holds_firms and (says_name(header) or header == likeliest())
     return NameColumn((1, *worded), header, worded.is_sure, content) if is_borne_out else None
 
 
@@ -120,10 +143,12 @@ def _outdoes(one: NameColumn, other: NameColumn) -> bool:
         return own.filled > min(2 * others.filled, 0.5) and (is_credible or others.filled < 0.1)
     if own.filled < 0.5 or own.distinct < _ROWS_TO_TELL:
         return False
+    if others.people > 0.5:
+        return own.holds_firms
     # A list of payments names the payer in every row, and a list of contracts has fewer buyers than suppliers.
     is_supplier, may_be_payer = is_partner(one.header) and own.holds_firms, not is_partner(other.header)
     if may_be_payer and own.distinct >= (_CLEARLY if is_supplier else _FEWER) * others.distinct:
-        return is_partner(one.header) or own.holds_firms or (others.distinct == 1 and one.is_sure)
+        return own.holds_firms or (one.is_sure and (is_partner(one.header) or others.distinct == 1))
     return is_supplier and not other.is_sure and others.firms < own.firms / _FEWER
 
 
