@@ -1,6 +1,7 @@
-"""Evaluates LightGBM's trees as leaf bitmasks over blocks of rows (QuickScorer, Lucchese et al. 2015).
+"""Evaluates LightGBM's trees on blocks of rows, one test at a time for all rows, which the processor does in bulk.
 
-A test that fails rules out the leaves to its left. The row's leaf is the leftmost one that is left.
+Leaves are numbered from the left, and tests come parent first. A row starts at leaf 0. When it is at the first leaf
+under a test and fails that test, it moves to the first leaf on the test's right.
 """
 
 from collections.abc import Mapping
@@ -11,21 +12,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Ints, Ragged, inner, kernel, lowest_bit, offsets_of, row
+from samefirm.arrays.kernels import Floats, Ragged, inner, kernel, offsets_of, row
 
 LEAVES = 16
 TESTS = LEAVES - 1
-BLOCK = 256
+BLOCK = 512  # rows
+# One pass over a block's rows does this many of each, which saves loading and storing them in between.
+_EDGES, _TESTS, _TREES = 4, 5, 4
+_STEP = 8 * BLOCK  # rows that stay in the cache while they are turned into columns
 
-Masks = NDArray[np.uint16]
+Bytes = NDArray[np.uint8]
 Positions = NDArray[np.intp]
+
+
+_TEST = np.dtype([("feature", np.uint32), ("edge", np.uint8), ("first", np.uint8), ("right", np.uint8)], align=True)
 
 
 class _Trees(NamedTuple):
     edges: Ragged  # each feature's thresholds, sorted
-    feature: Ints  # by tree and test, like the next two
-    edge: Masks
-    rules_out: Masks
+    tests: NDArray[Any]  # by tree. A blank one moves no row.
     leaves: Floats  # by tree, from left to right
 
 
@@ -36,26 +41,28 @@ class Forest:
         self.text, self.constants = text, dict[str, float]()
         header, *trees = (_entries(block) for block in text.partition("end of trees")[0].split("\nTree="))
         self.features = header["feature_names"].split()
-        feature = np.zeros((len(trees), TESTS), np.int32)
-        threshold, gain = np.full(feature.shape, np.inf), np.zeros(feature.shape)
-        rules_out, leaves = np.zeros(feature.shape, np.uint16), np.zeros((len(trees), LEAVES), np.float32)
+        tests = np.zeros((len(trees) + -len(trees) % _TREES, TESTS), _TEST)
+        feature, leaves = tests["feature"], np.zeros((len(tests), LEAVES), np.float32)
+        threshold, gain = np.full(tests.shape, np.inf), np.zeros(tests.shape)
         for at, tree in enumerate(trees):
-            tests = int(tree["num_leaves"]) - 1
+            order = _parents_first(tree, tests[at], leaves[at])
             for column, name in ((feature, "split_feature"), (threshold, "threshold"), (gain, "split_gain")):
-                column[at, :tests] = tree[name].split()
-            _order_leaves(tree, rules_out[at], leaves[at])
+                written = tree[name].split()
+                column[at, : len(order)] = [written[node] for node in order]
         self._gain = np.bincount(feature.ravel(), gain.ravel(), len(self.features))
         self._tested = {self.features[at]: at for at in np.unique(feature[np.isfinite(threshold)]).tolist()}
         # Rounded down, a float32 passes the threshold exactly when it passes the float64 one.
         rounded = threshold.astype(np.float32)
         rounded = np.where(rounded > threshold, np.nextafter(rounded, np.float32(-np.inf)), rounded)
-        edge, edges = np.zeros(feature.shape, np.uint16), []
+        edges = []
         for number in range(len(self.features)):
-            own = feature == number
-            values, edge[own] = np.unique(rounded[own], return_inverse=True)
-            edges.append(values)
+            own = (feature == number) & np.isfinite(threshold)
+            values, tests["edge"][own] = np.unique(rounded[own], return_inverse=True)
+            if len(values) > np.iinfo(np.uint8).max:
+                raise ValueError(f"{self.features[number]} has too many thresholds")
+            edges.append(np.append(values, np.full(-len(values) % _EDGES, np.inf, np.float32)))
         ragged = Ragged(offsets_of(np.array([len(values) for values in edges])), np.concatenate(edges))
-        self._trees = _Trees(ragged, feature, edge, rules_out, leaves)
+        self._trees = _Trees(ragged, tests, leaves)
 
     @property
     def digest(self) -> str:
@@ -87,16 +94,14 @@ class Forest:
         """Of all pairs, or `only` of those at some positions."""
         columns = self.columns(features)
         count = len(next(iter((columns or features).values())) if only is None else only)
-        out = np.zeros(count + BLOCK, np.float32)
-        step = min(count // BLOCK + 1, 16) * BLOCK  # rows that stay in the cache while they are turned into columns
-        values, bins = self.blank(step), np.zeros((len(self.features), BLOCK), np.uint16)
-        for first in range(0, count, step):
-            rows = min(step, count - first)
-            some = slice(first, first + rows) if only is None else only[first : first + rows]
+        out, values = np.zeros(count, np.float32), self.blank(min(count, _STEP))
+        bins, reached = np.empty((len(values), BLOCK), np.uint8), np.empty((_TREES, BLOCK), np.uint8)
+        for first in range(0, count, _STEP):
+            some = slice(first, first + _STEP)
             for at, column in columns.items():
-                values[at, :rows] = column[some]
-            _score(self._trees, values, rows, bins, np.empty(BLOCK, np.uint16), out[first:])
-        return out[:count]
+                values[at, : len(out[some])] = column[some if only is None else only[some]]
+            _score(self._trees, values, bins, reached, out[some])
+        return out
 
 
 def sigmoid(log_odds: NDArray[Any]) -> Floats:
@@ -107,51 +112,69 @@ def _entries(block: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
 
 
-def _order_leaves(tree: dict[str, str], rules_out: Masks, leaves: Floats) -> None:
+def _parents_first(tree: dict[str, str], tests: NDArray[Any], leaves: Floats) -> list[int]:
+    """Lay out a tree's leaves and what each test does, and return LightGBM's numbers for the tests in that order."""
     left, right = ([int(child) for child in tree[side].split()] for side in ("left_child", "right_child"))
-    values = tree["leaf_value"].split()
+    values, order, firsts, rights = tree["leaf_value"].split(), [], [], {}
 
     def walk(node: int, first: int) -> int:
         if node < 0:
             leaves[first] = float(values[~node])
             return first + 1
-        middle = walk(left[node], first)
-        rules_out[node] = (1 << middle) - (1 << first)
-        return walk(right[node], middle)
+        order.append(node)
+        firsts.append(first)
+        rights[node] = walk(left[node], first)
+        return walk(right[node], rights[node])
 
     walk(0 if left else -1, 0)
+    tests["first"] = firsts + [LEAVES] * (TESTS - len(order))
+    tests["right"][: len(order)] = [rights[node] for node in order]
+    return order
 
 
 @kernel
-def _score(trees: _Trees, values: Floats, rows: int, bins: Masks, gone: Masks, out: Floats) -> None:
-    for first in range(0, rows, BLOCK):
+def _score(trees: _Trees, values: Floats, bins: Bytes, reached: Bytes, out: Floats) -> None:
+    for first in range(0, len(out), BLOCK):
+        totals = out[first : first + BLOCK]
         for feature in range(len(bins)):
-            _bin(row(trees.edges, feature), values[feature, first:], bins[feature])
-        totals = out[first:]
-        for tree in range(len(trees.leaves)):
-            for at in range(BLOCK):
-                gone[at] = 0
-            for test in range(0, TESTS, 3):
-                _apply(bins, trees.feature[tree, test:], trees.edge[tree, test:], trees.rules_out[tree, test:], gone)
-            leaves = trees.leaves[tree]
-            for at in range(BLOCK):
-                totals[at] += leaves[np.uint64(lowest_bit(~np.int64(gone[at])))]
+            _bin(row(trees.edges, feature), values[feature, first:], bins[feature, : len(totals)])
+        for tree in range(0, len(trees.leaves), _TREES):
+            for one in range(_TREES):
+                leaf = reached[one, : len(totals)]
+                for at in range(len(leaf)):
+                    leaf[at] = 0
+                for test in range(0, TESTS, _TESTS):
+                    _descend(bins, trees.tests[tree + one, test:], leaf)
+            leaves = trees.leaves[tree:]
+            for at in range(len(totals)):
+                total = totals[at]
+                for one in range(_TREES):
+                    total += leaves[one, reached[one, at]]
+                totals[at] = total
 
 
 @inner
-def _bin(edges: Floats, values: Floats, bins: Masks) -> None:
-    for at in range(BLOCK):
+def _bin(edges: Floats, values: Floats, bins: Bytes) -> None:
+    """Count the edges that each value is above."""
+    for at in range(len(bins)):
         bins[at] = 0
-    for edge in edges:
-        for at in range(BLOCK):
-            bins[at] += np.uint16(values[at] > edge)
+    for first in range(0, len(edges), _EDGES):
+        a, b, c, d = edges[first], edges[first + 1], edges[first + 2], edges[first + 3]
+        for at in range(len(bins)):
+            bins[at] += np.uint8((values[at] > a) + (values[at] > b) + (values[at] > c) + (values[at] > d))
 
 
 @inner
-def _apply(bins: Masks, feature: Ints, edge: Masks, rules_out: Masks, gone: Masks) -> None:
-    """Three tests in one pass, which saves two loads and stores of the mask."""
-    a, b, c = bins[feature[0]], bins[feature[1]], bins[feature[2]]
-    edge_a, edge_b, edge_c = edge[0], edge[1], edge[2]
-    out_a, out_b, out_c = rules_out[0], rules_out[1], rules_out[2]
-    for at in range(BLOCK):
-        gone[at] |= out_a * (a[at] > edge_a) | out_b * (b[at] > edge_b) | out_c * (c[at] > edge_c)
+def _descend(bins: Bytes, tests: NDArray[Any], leaves: Bytes) -> None:
+    a, b, c, d, e = _held(tests[0]), _held(tests[1]), _held(tests[2]), _held(tests[3]), _held(tests[4])
+    for at in range(len(leaves)):
+        leaf = leaves[at]
+        for feature, edge, first, right in (a, b, c, d, e):
+            leaf = right if (leaf == first) & (bins[feature, at] > edge) else leaf
+        leaves[at] = leaf
+
+
+@inner
+def _held(test: Any) -> tuple[np.uint32, np.uint8, np.uint8, np.uint8]:
+    """Copy a test, so that the compiler need not read it again for each row."""
+    return test.feature, test.edge, test.first, test.right
