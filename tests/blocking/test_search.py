@@ -31,7 +31,7 @@ def beside(reference, records):
 def key_lists(words, sides, points, effort=Effort.QUICK):
     return [
         keys.values[keys.offsets[at] : keys.offsets[at + 1]].tolist()
-        for _, keys in keys_of(words, sides, points, range(len(points)), effort)
+        for _, keys in keys_of(words, sides, points, np.arange(len(points), dtype=np.int32), effort)
         for at in range(len(keys.offsets) - 1)
     ]
 

@@ -26,8 +26,8 @@ class Budget(NamedTuple):
 
 def key_budget(references: References) -> Budget:
     records, counts = references.records, np.zeros(TYPE_MASK + 1)
-    sample = records.take(np.arange(0, len(records), len(records) // CHUNK + 1))
-    for _, keys in keys_of(sample.words, references.beside_itself(), sample.coordinates, range(len(sample))):
+    sample = np.arange(0, len(records), len(records) // CHUNK + 1, dtype=np.int32)
+    for _, keys in keys_of(records.words, references.beside_itself(), records.coordinates, sample):
         counts += np.bincount((keys.values & np.uint64(TYPE_MASK)).astype(np.intp), minlength=len(counts))
     types: list[Key] = []
     room = max(MOST_KEYS / len(records), LEAST_PER_RECORD) * len(sample)

@@ -1,19 +1,19 @@
 """Searches from each record towards the references."""
 
-from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, prefetch, row
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, prefetch
 from samefirm.arrays.order import numbered
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.columns.lexicon import Sides
 from samefirm.config import Blocking
 from samefirm.match.blocking.keys import CHUNK, MAX_KEYS, TYPE_MASK, Effort, Key, keys_of
-from samefirm.match.blocking.table import KeyTable, block_of, expect
+from samefirm.match.blocking.table import SMALL_BLOCK, KeyTable, block_of, expect
 
 # Keys that repeat the evidence of another type weigh less, and those that identify a business weigh more.
 TYPE_WEIGHTS = dict.fromkeys(Key, 1.0) | {
@@ -29,9 +29,10 @@ TYPE_WEIGHTS = dict.fromkeys(Key, 1.0) | {
     Key.PHONE: 5.0,
     Key.IDENTIFIER: 8.0,
 }
-SMALL_BLOCK = 12
 DECISIVE = 5.0  # a record with such a partner from its small blocks need not read its large ones
-FAR_BEHIND = 0.35  # a partner with less than this share of the best one's score is dropped
+# A partner with less than this share of the best one's score is dropped: where a record has one right answer in a long
+# list, and elsewhere.
+FAR_BEHIND, VERY_FAR_BEHIND = 0.45, 0.175
 
 # In long lists, a record first tries the few keys that say both who and where it is. If they give it a partner with
 # this score, the search ends, and its scores are raised by what the other keys would usually have added.
@@ -39,7 +40,8 @@ FIRST_KEYS = (Key.NAME_ADDRESS, Key.WHOLE_NAME_PLACE, Key.PHONE, Key.DOMAIN, Key
 SETTLED, WITH_ALL_KEYS = 0.9, 2.7
 
 LOOK_AHEAD = 24  # keys, to hide the wait for memory
-TABLE_SLOTS = 4096
+TABLE_SLOTS = 4096  # more than one record's small blocks can fill
+_LINE = 16  # members in a line of the processor's cache
 
 
 class _Limits(NamedTuple):
@@ -50,10 +52,8 @@ class _Limits(NamedTuple):
 
 
 class _Blocks(NamedTuple):
-    """The keys to look up, and what `block_of` says of each."""
+    """What `block_of` says of each key."""
 
-    offsets: Ints  # where each record's keys start
-    keys: Hashes
     starts: NDArray[np.int64]
     sizes: Ints
 
@@ -65,6 +65,7 @@ class _Tally(NamedTuple):
     partners: Ints  # -1 in an empty slot
     totals: Floats
     used: Ints  # the slots that are not empty
+    waiting: Pairs  # room for a list of partners, on their way in or out
 
 
 def search(
@@ -83,122 +84,135 @@ def search(
     limits = _Limits(settings.per_record, DECISIVE, FAR_BEHIND)
     if own_rows is not None:  # Within one list, a record's second-best partner is as true as its best.
         # Only a very long list goes without some types, so that it scores less, and its large blocks cost the most.
-        limits = limits._replace(decisive=2 * DECISIVE if types is None else DECISIVE / 2, far_behind=FAR_BEHIND / 2)
+        limits = limits._replace(decisive=2 * DECISIVE if types is None else DECISIVE / 2, far_behind=VERY_FAR_BEHIND)
     if table.effort == Effort.THOROUGH:
-        limits = limits._replace(decisive=np.inf, far_behind=limits.far_behind / 2)
-    searcher, found = _Searcher(table, settings, min(CHUNK, len(coordinates))), [Pairs.blank(0)]
-    for first, keys in keys_of(sides.records, sides, coordinates, range(len(coordinates)), table.effort):
-        count = len(keys.offsets) - 1
-        own = np.full(count, -1, np.int32) if own_rows is None else own_rows[first:]
-        look_up = partial(searcher.look_up, keys, own)
-        wanted = np.full(count, _as_bits(Key if types is None else types), np.int32)
-        if table.effort == Effort.THOROUGH:
-            pairs = _with_acronyms(look_up, wanted, limits)
-        elif own_rows is None and types is None:
-            pairs = _settled_early(look_up, wanted, limits)
-        else:
-            pairs = look_up(wanted, limits)
-        found.append(pairs._replace(right=pairs.right + np.int32(first)))
-    return Pairs.concat(found)
+        limits = limits._replace(decisive=np.inf, far_behind=VERY_FAR_BEHIND / (1 if own_rows is None else 2))
+    rows = np.arange(len(coordinates), dtype=np.int32)
+    searcher = _Searcher(table, sides, coordinates, settings, np.full_like(rows, -1) if own_rows is None else own_rows)
+    if table.effort == Effort.THOROUGH:
+        return _with_acronyms(searcher, rows, types, limits)
+    if own_rows is None and types is None:
+        return _settled_early(searcher, rows, limits)
+    return searcher.look_up(rows, types, limits)
 
 
 class _Searcher:
     """The room for searching some records at a time."""
 
-    def __init__(self, table: KeyTable, settings: Blocking, records: int) -> None:
-        weights = np.array([TYPE_WEIGHTS[key] for key in Key])
-        gains = (weights[:, None] / np.log2(2 + np.arange(settings.max_block + 1))).astype(np.float32)
+    def __init__(self, table: KeyTable, sides: Sides, coordinates: Floats, settings: Blocking, own_rows: Ints) -> None:
+        self._table, self._sides, self._coordinates, self._own_rows = table, sides, coordinates, own_rows
         partners, used = np.full((2, TABLE_SLOTS), -1, np.int32)
-        self._table, self._tally = table, _Tally(gains, partners, np.zeros(TABLE_SLOTS, np.float32), used)
-        size, self._out = records * MAX_KEYS, Pairs.blank(records * settings.per_record)
-        self._room = np.empty(size, np.uint64), np.empty(size, np.int64), np.empty(size, np.int32)
+        totals, records = np.zeros(TABLE_SLOTS, np.float32), min(CHUNK, len(coordinates))
+        self._tally = _Tally(_gains(settings.max_block), partners, totals, used, Pairs.blank(TABLE_SLOTS))
+        self._blocks = _Blocks(np.empty(records * MAX_KEYS, np.int64), np.empty(records * MAX_KEYS, np.int32))
+        self._out = Pairs.blank(records * settings.per_record)
 
-    def look_up(self, keys: Ragged, own_rows: Ints, wanted: Ints, limits: _Limits) -> Pairs:
-        blocks = _Blocks(np.zeros_like(keys.offsets), *self._room)
-        count = _search(self._table, keys, wanted, own_rows, limits, blocks, self._tally, self._out)
-        return Pairs._make(column[:count].copy() for column in self._out)
+    def look_up(self, rows: Ints, types: Collection[Key] | None, limits: _Limits) -> Pairs:
+        table, sides, found = self._table, self._sides, [Pairs.blank(0)]
+        for some, keys in keys_of(sides.records, sides, self._coordinates, rows, table.effort, types):
+            count = _search(table, some, keys, self._own_rows, limits, self._blocks, self._tally, self._out)
+            found.append(Pairs._make(column[:count].copy() for column in self._out))
+        return Pairs.concat(found)
 
 
-def _settled_early(look_up: Callable[[Ints, _Limits], Pairs], wanted: Ints, limits: _Limits) -> Pairs:
-    settled = look_up(wanted & _as_bits(FIRST_KEYS), limits._replace(least_best=SETTLED, decisive=SETTLED))
-    wanted[settled.right] = 0
-    pairs = Pairs.concat([settled._replace(score=settled.score * np.float32(WITH_ALL_KEYS)), look_up(wanted, limits)])
+@cache
+def _gains(max_block: int) -> Floats:
+    weights = np.array([TYPE_WEIGHTS[key] for key in Key])
+    return (weights[:, None] / np.log2(2 + np.arange(max_block + 1))).astype(np.float32)
+
+
+def _settled_early(searcher: _Searcher, rows: Ints, limits: _Limits) -> Pairs:
+    settled = searcher.look_up(rows, FIRST_KEYS, limits._replace(least_best=SETTLED, decisive=SETTLED))
+    rest = searcher.look_up(np.delete(rows, settled.right), None, limits)
+    pairs = Pairs.concat([settled._replace(score=settled.score * np.float32(WITH_ALL_KEYS)), rest])
     return pairs.take(np.argsort(pairs.right, kind="stable"))
 
 
-def _with_acronyms(look_up: Callable[[Ints, _Limits], Pairs], wanted: Ints, limits: _Limits) -> Pairs:
+def _with_acronyms(searcher: _Searcher, rows: Ints, types: Collection[Key] | None, limits: _Limits) -> Pairs:
     """An acronym has nothing else in common with its name, so it is seldom among the best and has places of its own."""
-    places = limits.partners // 5
-    best = look_up(wanted, limits._replace(partners=limits.partners - places))
-    pairs = Pairs.concat([best, look_up(wanted & _as_bits([Key.INITIALS]), limits._replace(partners=places))])
+    places, initials = limits.partners // 5, [Key.INITIALS] * (types is None or Key.INITIALS in types)
+    best = searcher.look_up(rows, types, limits._replace(partners=limits.partners - places))
+    pairs = Pairs.concat([best, searcher.look_up(rows, initials, limits._replace(partners=places))])
     pairs = pairs.take(np.sort(numbered(pair_codes(pairs.right, pairs.left)).first))
     return pairs.take(np.argsort(pairs.right, kind="stable"))
-
-
-def _as_bits(types: Iterable[Key]) -> np.int32:
-    return np.int32(sum(1 << key for key in set(types)))
 
 
 @kernel
 def _search(
     table: KeyTable,
+    rows: Ints,
     keys: Ragged,
-    wanted: Ints,
     own_rows: Ints,
     limits: _Limits,
     blocks: _Blocks,
     tally: _Tally,
     out: Pairs,
 ) -> int:
-    """`wanted` has, for each record, a bit for each type of key that it looks up."""
-    chosen, ready, filled = _choose(keys, wanted, blocks), 0, 0
-    for record in range(len(wanted)):
-        if not wanted[record]:
-            continue
-        ready = _find_blocks(table, blocks, ready, min(blocks.offsets[record + 1] + LOOK_AHEAD, chosen), chosen)
-        used, best = 0, np.float32(0)
-        for large in (False, True):
-            if large and best >= limits.decisive:
-                break
-            for at in range(blocks.offsets[record], blocks.offsets[record + 1]):
-                start, size = blocks.starts[at], blocks.sizes[at]
-                # The table never fills beyond half, whatever keys a record has.
-                if size and (size > SMALL_BLOCK) == large and used + size < TABLE_SLOTS // 2:
-                    gain = tally.gains[blocks.keys[at] & np.uint64(TYPE_MASK), size]
-                    for member in range(start, start + size):
-                        reference = int(table.members[np.uint64(member)]) if size > 1 else int(start)
-                        if reference != own_rows[record]:
-                            used, total = _add(tally, used, reference, gain)
-                            best = max(best, total)
+    ready, filled = 0, 0
+    for index in range(len(rows)):
+        first, last, own = keys.offsets[index], keys.offsets[index + 1], own_rows[rows[index]]
+        ready = _find_blocks(table, keys.values, blocks, ready, min(last + LOOK_AHEAD, len(keys.values)))
+        own_keys, own_blocks = keys.values[first:last], _Blocks(blocks.starts[first:last], blocks.sizes[first:last])
+        used, best = _add_small(table, own_keys, own_blocks, own, tally)
+        if best < limits.decisive:
+            used, best = _add_large(table, own_keys, own_blocks, own, tally, used, best)
         least = best * np.float32(limits.far_behind) if best >= limits.least_best else np.float32(np.inf)
-        count = _keep_best(table, tally, used, least, out, filled, limits.partners)
+        count = _keep_best(table, tally.waiting, _empty(tally, used, least), out, filled, limits.partners)
         for at in range(filled, filled + count):
-            out.right[at] = record
+            out.right[at] = rows[index]
         filled += count
     return filled
 
 
 @inner
-def _choose(keys: Ragged, wanted: Ints, blocks: _Blocks) -> int:
-    count = np.uint64(0)
-    for record in range(len(wanted)):
-        types = wanted[record]
-        if types:
-            for key in row(keys, record):
-                blocks.keys[count] = key
-                count += np.uint64(types >> np.int64(key & np.uint64(TYPE_MASK)) & 1)
-        blocks.offsets[record + 1] = count
-    return int(np.int64(count))
+def _find_blocks(table: KeyTable, keys: Hashes, blocks: _Blocks, start: int, end: int) -> int:
+    for at in range(start, end):
+        expect(table, keys[min(at + LOOK_AHEAD, len(keys) - 1)])
+        size, first = block_of(table, keys[at])
+        blocks.sizes[at], blocks.starts[at] = size, first
+        first *= (size > 1) & (size <= SMALL_BLOCK)
+        prefetch(table.members, first)
+        prefetch(table.members, first + SMALL_BLOCK - 1)
+    return end
 
 
 @inner
-def _find_blocks(table: KeyTable, blocks: _Blocks, start: int, end: int, chosen: int) -> int:
-    for at in range(start, end):
-        expect(table, blocks.keys[min(at + LOOK_AHEAD, chosen - 1)])
-        size, first = block_of(table, blocks.keys[at])
-        blocks.sizes[at], blocks.starts[at] = size, first
-        prefetch(table.members, first * (size > 1))
-    return end
+def _add_small(table: KeyTable, keys: Hashes, blocks: _Blocks, own: int, tally: _Tally) -> tuple[int, np.float32]:
+    """Tally the small blocks. Their sizes cannot be foreseen, so they are first strung together without a branch."""
+    count, waiting = np.uint64(0), tally.waiting
+    for at in range(len(keys)):
+        start, size = blocks.starts[at], np.uint64(blocks.sizes[at] * (blocks.sizes[at] <= SMALL_BLOCK))
+        gain, first = tally.gains[keys[at] & np.uint64(TYPE_MASK), size], np.uint64(start * (size > 1))
+        for member in range(SMALL_BLOCK):
+            waiting.left[count + np.uint64(member)] = table.members[first + np.uint64(member)]
+            waiting.score[count + np.uint64(member)] = gain
+        waiting.left[count] = start if size == 1 else table.members[first]
+        count += size
+    used, best = 0, np.float32(0)
+    for at in range(np.int64(count)):
+        if waiting.left[at] != own:
+            used, total = _add(tally, used, waiting.left[at], waiting.score[at])
+            best = max(best, total)
+    return used, best
+
+
+@inner
+def _add_large(
+    table: KeyTable, keys: Hashes, blocks: _Blocks, own: int, tally: _Tally, used: int, best: np.float32
+) -> tuple[int, np.float32]:
+    for at in range(len(keys)):
+        start, size = blocks.starts[at], blocks.sizes[at]
+        for member in range(start, start + (size + _LINE - 1) * (size > SMALL_BLOCK), _LINE):
+            prefetch(table.members, member)
+    for at in range(len(keys)):
+        start, size = blocks.starts[at], blocks.sizes[at]
+        if size > SMALL_BLOCK and used + size < TABLE_SLOTS // 2:  # A fuller table would be slow.
+            gain = tally.gains[keys[at] & np.uint64(TYPE_MASK), size]
+            for reference in table.members[start : start + size]:
+                if reference != own:
+                    used, total = _add(tally, used, reference, gain)
+                    best = max(best, total)
+    return used, best
 
 
 @inner
@@ -214,15 +228,31 @@ def _add(tally: _Tally, used: int, reference: int, gain: np.float32) -> tuple[in
 
 
 @inner
-def _keep_best(table: KeyTable, tally: _Tally, used: int, least: np.float32, out: Pairs, start: int, limit: int) -> int:
-    """Insertion-sort the best partners into the output, and empty the tally."""
-    end = start
+def _empty(tally: _Tally, used: int, least: np.float32) -> int:
+    """Empty the tally, list the partners that score at least this as waiting, and return their number."""
+    count = np.uint64(0)
     for slot in tally.used[:used]:
-        reference, score = tally.partners[slot], tally.totals[slot]
+        score = tally.totals[slot]
+        tally.waiting.left[count], tally.waiting.score[count] = tally.partners[slot], score
         tally.partners[slot], tally.totals[slot] = -1, 0
-        if score < least:
-            continue
-        at = end
+        count += np.uint64(score >= least)
+    return int(np.int64(count))
+
+
+@inner
+def _keep_best(table: KeyTable, waiting: Pairs, count: int, out: Pairs, start: int, limit: int) -> int:
+    """Insertion-sort the best waiting partners into the output, and return their number."""
+    if count > limit > 0:  # Breaking a tie reads far-off memory, so those that cannot be kept go first.
+        least, kept = _lowest_of_best(waiting.score[:count], out.score[start : start + limit]), 0
+        for at in range(count):
+            waiting.left[kept], waiting.score[kept] = waiting.left[at], waiting.score[at]
+            kept += waiting.score[at] >= least
+        count = kept
+    for reference in waiting.left[: count * (count > 2)]:
+        prefetch(table.tie_breaks, reference)
+    end = start
+    for index in range(count):
+        reference, score, at = waiting.left[index], waiting.score[index], end
         while at > start and (
             score > out.score[at - 1]
             or (score == out.score[at - 1] and table.tie_breaks[reference] < table.tie_breaks[out.left[at - 1]])
@@ -234,3 +264,15 @@ def _keep_best(table: KeyTable, tally: _Tally, used: int, least: np.float32, out
             out.left[at], out.score[at] = reference, score
             end = min(end + 1, start + limit)
     return end - start
+
+
+@inner
+def _lowest_of_best(scores: Floats, best: Floats) -> np.float32:
+    """Fill `best` with the highest scores, and return the last."""
+    for at in range(len(best)):
+        best[at] = 0
+    for score in scores:
+        if score > best[-1]:
+            for at in range(len(best)):
+                best[at], score = max(best[at], score), min(best[at], score)
+    return best[-1]

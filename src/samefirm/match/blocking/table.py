@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, inner, kernel, prefetch
+from samefirm.arrays.keys import where
 from samefirm.arrays.threads import side_by_side
 from samefirm.columns.lexicon import References
 from samefirm.match.blocking.keys import CHUNK, TYPE_MASK, Effort, Key, keys_of
 
 SLOTS = 8  # in a bucket, which is one line of the processor's cache
 KEYS_PER_BUCKET = 5
+SMALL_BLOCK = 12  # A search reads this many members at once, so `members` has as many to spare.
 ENTRIES_AT_ONCE = 2**20
 
 
@@ -46,12 +48,12 @@ def build_table(
     keys = sum(int(np.count_nonzero(np.diff(some >> bits))) + 1 for some in np.split(entries, starts[1:]))
     size_shift = max(len(entries), len(references)).bit_length()
     shifts = np.uint64(size_shift + max_block.bit_length()), np.uint64(size_shift)
-    slots, members = _empty_buckets(keys // KEYS_PER_BUCKET + 2), np.empty(len(entries), np.int32)
+    slots, members = _empty_buckets(keys // KEYS_PER_BUCKET + 2), np.zeros(len(entries) + SMALL_BLOCK, np.int32)
     table, filled = KeyTable(slots, members, bits, *shifts, references.fingerprints, effort), 0
     for start in starts[::-1]:
         filled = _insert(entries[start:], max_block, table, filled)
         entries.resize(start, refcheck=False)  # The entries give up their memory as the table takes its own.
-    return table._replace(members=members[:filled])
+    return table._replace(members=members[: filled + SMALL_BLOCK])
 
 
 def _sorted_entries(
@@ -65,13 +67,13 @@ def _sorted_entries(
     """An entry is a key with its low bits replaced by a reference."""
     records, sides = references.records, references.beside_itself()
 
-    def entries_of(rows: range) -> Hashes:
-        chunks = keys_of(records.words, sides, records.coordinates, rows, effort)
-        return np.concatenate([_entries(keys, first, bits, types, listed) for first, keys in chunks])
+    def entries_of(rows: Ints) -> Hashes:
+        chunks = keys_of(records.words, sides, records.coordinates, rows, effort, types)
+        return np.concatenate([_entries(some, keys, bits) for some, keys in chunks])
 
-    everyone, step = range(len(records)), 8 * CHUNK
+    everyone, step = np.arange(len(records), dtype=np.int32) if listed is None else where(listed), 8 * CHUNK
     threads = threads if len(records) > step else 1
-    jobs = [partial(entries_of, everyone[first : first + step]) for first in everyone[::step]]
+    jobs = [partial(entries_of, everyone[first : first + step]) for first in range(0, len(everyone), step)]
     entries = _drain(side_by_side(threads, *jobs) or [np.zeros(0, np.uint64)])
     halves = np.split(entries, [len(entries) // 2])
     if len(entries):
@@ -80,13 +82,10 @@ def _sorted_entries(
     return entries
 
 
-def _entries(keys: Ragged, first: int, bits: np.uint64, types: Collection[Key] | None, listed: Flags | None) -> Hashes:
-    lengths = np.diff(keys.offsets)
-    entries = keys.values >> bits << bits | np.repeat(np.arange(first, first + len(lengths), dtype=np.uint64), lengths)
-    kept = np.ones(len(entries), np.bool_) if listed is None else listed[first : first + len(lengths)].repeat(lengths)
-    if types is not None:
-        kept &= np.isin(np.arange(TYPE_MASK + 1), list(types))[keys.values.astype(np.uint8) & TYPE_MASK]
-    return entries if kept.all() else entries[kept]
+def _entries(rows: Ints, keys: Ragged, bits: np.uint64) -> Hashes:
+    entries = rows.astype(np.uint64).repeat(np.diff(keys.offsets))
+    entries |= keys.values & ~np.uint64(2 ** int(bits) - 1)
+    return entries
 
 
 def _drain(parts: list[Hashes]) -> Hashes:
