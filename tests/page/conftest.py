@@ -142,7 +142,7 @@ class Tab:
         expect(self.view.locator("h1")).to_contain_text(name)
 
     def download(self, name, to):
-        with self.page.expect_download() as download:
+        with self.page.expect_download(timeout=120_000) as download:
             self.click(name, self.view)
         download.value.save_as(to / name)
         return to / name

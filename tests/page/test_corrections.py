@@ -140,10 +140,9 @@ def test_a_links_records_are_split_off_and_joined_and_its_reference_is_renamed(r
         tab.pick("Okapi")
         tab.rename("Okapi Group")
         tab.click("Results")
-        tab.click("Make the workbook")
-        expect(tab.view).to_contain_text("These results follow all your answers", timeout=120_000)
+        rows = read_table(f"{tab.download('results.xlsx', tmp_path)}#rows")  # This makes it, with all the answers.
+        expect(tab.view).to_contain_text("These results follow all your answers")
         expect(tab.view).to_contain_text("Applied")
-        rows = read_table(f"{tab.download('results.xlsx', tmp_path)}#rows")
         assert rows["reference_name"].to_pylist() == ["", "Okapi Group", "Okapi Group"]
         assert read_table(tab.download("totals.csv", tmp_path))["Spend"].to_pylist()[0] == "320"
 

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import samefirm
 from samefirm.page import stored
+from samefirm.results.saved import load_saved
 from samefirm.tables import read_table, write_table
 from samefirm.workspace.lock import locked
 
@@ -49,6 +50,20 @@ def test_an_undo_that_a_busy_store_refuses_is_still_the_next_undo(reviewing, tar
         tab.press("u")
         tab.left(23)
     assert [answer.same for answer in store.answers()] == [True]
+
+
+def test_a_long_lists_workbook_goes_with_an_apply_and_is_made_afresh_for_a_download(reviewing, tmp_path, monkeypatch):
+    monkeypatch.setattr("samefirm.page.reruns.QUICK_ROWS", 1)
+    samefirm.dedupe(rows("name|website\nOkapi|okapi.com\nOkapi|okapi.de"), out=(folder := tmp_path / "out"), xlsx=True)
+    with reviewing(folder) as tab:
+        tab.press("s")
+        tab.click("Results")
+        expect(tab.view.locator("li", has_text="results.xlsx")).to_contain_text("out of date")
+        tab.press("a")
+        expect(tab.view.locator("h2")).to_have_text("Applied", timeout=120_000)
+        assert not (folder / "results.xlsx").exists()
+        assert load_saved(folder).manifest.options["xlsx"]  # A rerun in a terminal writes it as before.
+        assert len(read_table(f"{tab.download('results.xlsx', tmp_path)}#companies")) == 1
 
 
 def test_a_record_never_gets_a_second_reference(reviewing, open_tab, tmp_path):

@@ -3,6 +3,8 @@ import random
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile
 
 import openpyxl
 import pyarrow as pa
@@ -124,17 +126,27 @@ def test_libreoffice_shows_the_same(here):
     assert shown == [AWKWARD[0] | {"Spend": "1,234.50"}, AWKWARD[1] | {"Spend": "-300.00"}]
 
 
-def test_any_text_survives():
+@pytest.fixture(params=["held in memory", "written row by row"])
+def either_way(request, monkeypatch):
+    if request.param == "written row by row":
+        monkeypatch.setattr("samefirm.results.workbook._MOST_CELLS_HELD", 0)
+
+
+def test_any_text_survives(either_way):
     draw = random.Random(3)
     pieces = [*"a é<>&\"'\n\r\t\x00\x1b\uffff😀=_", "_x000D_", "]]>"]
     values = ["".join(draw.choices(pieces, k=draw.randrange(1, 6))) for _ in range(400)]
     write_workbook(Path("book.xlsx"), [], {"rows": pa.table({"text": [*values, "😀" * 20_000]})})
-    *cells, cut = (unescape(row["text"]) for row in rows_of(openpyxl.load_workbook("book.xlsx")["rows"]))
+    with ZipFile("book.xlsx") as book:  # openpyxl undoes only some escapes, and only in shared strings.
+        shared = [fromstring(book.read(name)) for name in book.namelist() if name == "xl/sharedStrings.xml"]
+        found = fromstring(book.read("xl/worksheets/sheet2.xml")).iterfind(".//{*}c")
+    texts = (shared[0][int(cell[0].text)] if cell.get("t") == "s" else cell for cell in found)
+    _, *cells, cut = (unescape("".join(text.itertext())) for text in texts)
     assert cells == values
     assert cut == "😀" * 16_383 + "…"
 
 
-def test_text_that_looks_like_a_workbooks_own_markup_stays_text():
+def test_text_that_looks_like_a_workbooks_own_markup_stays_text(either_way):
     values = ["<r><t>Okapi</t></r>", "<r></is></c><c><f>1+1</f></r>", "{=1+1}", "https://okapi.example"]
     write_workbook(Path("book.xlsx"), [], {"rows": pa.table({"<r>&</r>": values})})
     assert rows_of(openpyxl.load_workbook("book.xlsx")["rows"]) == [{"<r>&</r>": value} for value in values]

@@ -162,6 +162,14 @@ def test_a_zipped_register_is_read_as_published_and_lends_its_names(app):
     assert "OKAPI TOOLS LTD" in (job.folder / "results" / "companies.csv").read_text()
 
 
+def test_a_long_lists_workbook_is_left_to_a_second_command(app, monkeypatch):
+    job = Job(app, a=OKAPI)
+    assert job()["command"].splitlines()[1:] == ["samefirm dedupe a.csv --out=results --xlsx"]
+    monkeypatch.setattr("samefirm.webapp.plans.QUICK_ROWS", 1)
+    commands = job()["command"].splitlines()[1:]
+    assert commands == ["samefirm dedupe a.csv --out=results", "samefirm rerun results --xlsx"]
+
+
 def test_a_role_that_a_column_passes_through_goes_back_to_the_column_that_had_it(app):
     job = Job(app, a=b"id,name,city,Zq\n1,Okapi,Dayton,x\n")
     for role in ("id", "name", "city", "phone"):  # as the arrow keys do

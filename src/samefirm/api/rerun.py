@@ -21,12 +21,13 @@ from samefirm.workspace.manifest import command_for
 
 
 def rerun(
-    folder: Path | str, *, decisions: Input | Sequence[Input] | None = None, **changes: Any
+    folder: Path | str, *, decisions: Input | Sequence[Input] | None = None, skip_xlsx: bool = False, **changes: Any
 ) -> LinkResult | DedupeResult:
     """Run the folder's job again with its options, and obey all of the folder's answers and any further `decisions`.
 
     Files are read again. Tables that were in memory or on a server, and files that are gone, are taken from the
-    folder's copy. `changes` are output options and settings that go on top of the saved ones.
+    folder's copy. `changes` are output options and settings that go on top of the saved ones. `skip_xlsx` leaves
+    the workbook out this once, and the earlier one goes.
     """
     saved = need_saved(folder)
     inputs: dict[str, Input] = {}
@@ -40,6 +41,8 @@ def rerun(
             copies[part.name] = {"columns": dict.fromkeys(ROLES, "none") | roles}
     output, settings = Output.split(saved.manifest.options | changes)
     own_options = {"one_per_source": settings.pop("one_per_source")} if saved.job == "link" else {}
+    if skip_xlsx:
+        own_options["xlsx"], output.xlsx = output.xlsx, False
     registers = registers_again(saved.manifest.options.get("register", {}), saved.folder / WORK_FOLDER)
     settings.pop("register", None)
     registers = named_registers(changes["register"]) if "register" in changes else registers

@@ -48,7 +48,8 @@ from samefirm.page.subject import (
 from samefirm.page.worker import STOPPED
 from samefirm.results.output import RESULT_FILES
 from samefirm.results.saved import Saved
-from samefirm.workspace.folder import WORK_FOLDER
+from samefirm.results.workbook import MOST_ROWS
+from samefirm.workspace.folder import WORK_FOLDER, WORKBOOK
 from samefirm.workspace.lock import locked
 from samefirm.workspace.manifest import MANIFEST, command_for
 
@@ -234,6 +235,11 @@ class Folder:
     def files(self) -> dict[str, int | None]:
         paths = (self.path / name for name in (*RESULT_FILES, *self.ANSWER_FILES))
         return {path.name: path.stat().st_size for path in paths if path.is_file()}
+
+    def can_make_workbook(self) -> bool:
+        """Tell whether the folder lacks a workbook that a rerun could write."""
+        fits = isinstance(self.run, Saved) and len(self.run.cluster) - self.run.references <= MOST_ROWS
+        return fits and not (self.path / WORKBOOK).exists()
 
     def file(self, name: str, money: str | None) -> Path:
         return self.path / name

@@ -17,6 +17,7 @@ from samefirm.page.folder_overview import ids_of
 from samefirm.page.layout import pair_card
 from samefirm.page.runs import stamp_of
 from samefirm.results.saved import Saved
+from samefirm.results.workbook import QUICK_ROWS
 from samefirm.workspace.manifest import MANIFEST
 
 _MOST_CHANGES = 25  # of each kind, the weakest first
@@ -32,7 +33,9 @@ class Applying:
         # Copied, since the run's files are about to be replaced.
         self._ids, self._cluster, self._merges = ids_of(run), run.cluster.copy(), folder.run_merges
         encodings = [f"{file}:{own.encoding}" for file, own in config.files.items() if own.encoding]
-        options = [f"--encoding={text}" for text in (config.encoding, *encodings) if text] + ["--xlsx"] * workbook
+        options = [f"--encoding={text}" for text in (config.encoding, *encodings) if text]
+        options += ["--xlsx"] if workbook else ["--skip-xlsx"] * (len(run.cluster) > QUICK_ROWS)
+        self._is_for_workbook = workbook and not folder.about()["unapplied"]
         command = [
             sys.executable,
             *["-P", "-u", "-X", "utf8", "-m", "samefirm", "rerun"],
@@ -58,7 +61,8 @@ class Applying:
 
     def view(self) -> dict[str, Any]:
         state = self.state
-        return {"state": state, "output": "".join(self._lines)} | (self._changes() if state == "done" else {})
+        view = {"state": state, "output": "".join(self._lines), "only_workbook": self._is_for_workbook}
+        return view | (self._changes() if state == "done" else {})
 
     def _read(self) -> None:
         with self._process:

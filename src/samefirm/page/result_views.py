@@ -51,7 +51,8 @@ class ResultViews:
 
     def results(self) -> Reply:
         run = self._applying.view() if self._applying and self._applying.state else None
-        return {"run": run, "files": list(self._subject.files().items())}
+        can_make = isinstance(self._subject, Folder) and self._subject.can_make_workbook()
+        return {"run": run, "files": list(self._subject.files().items()), "can_make_workbook": can_make}
 
     def download(self, name: str, money: str | None = None, anyway: bool = False) -> Path:
         if name not in self._subject.files():

@@ -22,7 +22,9 @@ from samefirm.results.lists import GivenList, in_front
 from samefirm.tables.text import as_text, lengths, one_chunk
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_575, 16_384, 32_767  # Excel's limits, below a row of headers
+QUICK_ROWS = 5_000  # A longer list's workbook takes most of a run's time, so the pages make it only when it is wanted.
 _ROWS_AT_ONCE, _ROWS_MEASURED = 4_096, 500
+_MOST_CELLS_HELD = 3_000_000  # at about 130 bytes each
 _BLUE, _YELLOW, _GREY = "#1f3a68", "#fff6d6", "#626c7c"
 _HEADER = {"bold": True, "font_color": "white", "bg_color": _BLUE}
 _SUMMARY_WIDTHS, _LINE_LENGTH = (46, 46, 34, 12, 18), 150  # in characters
@@ -36,12 +38,12 @@ def write_workbook(path: Path, summary: Sequence[Section], sheets: Mapping[str, 
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    # Finished rows wait in files beside the workbook. Zip64 is used only for a sheet that needs it.
-    options = {"constant_memory": True, "use_zip64": True}
+    # Holding all cells is quicker and gives a smaller file. Otherwise rows wait in files beside the workbook.
+    done, cells = 0, sum(len(table) * table.num_columns for table in sheets.values())
+    options = {"constant_memory": cells > _MOST_CELLS_HELD, "use_zip64": True}  # The latter only where it is needed.
     try:
         with TemporaryDirectory(dir=path.parent) as scratch, Workbook(path, options | {"tmpdir": scratch}) as book:
             _write_summary(book, summary)
-            done, cells = 0, sum(len(table) * table.num_columns for table in sheets.values())
             for name, table in sheets.items():
                 table = _names_first(table) if name == QUEUE_SHEET else table
                 sheet = book.add_worksheet(name)

@@ -48,7 +48,6 @@ class AppJob(BaseModel):
     purpose: Purpose
     uploads: list[Upload] = []
     money: str = ""
-    workbook: bool = True
     store: str = ""
     # A run is saved as stopped until it ends, so that this is true also if the machine goes down.
     state: Literal["draft", "stopped", "failed", "done"] = "draft"

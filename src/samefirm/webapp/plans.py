@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
+from samefirm.results.workbook import QUICK_ROWS
 from samefirm.webapp.jobs import RESULTS, AppFolder, AppJob, JobRefusal, Upload
 from samefirm.webapp.previews import preview
 from samefirm.webapp.refusals import refusal_of
@@ -69,7 +70,7 @@ class JobPlan:
         known = [f"--master={stem_of(upload.file)}" for upload in job.used_as("master")]
         known += [f"--register={upload.file}" for upload in job.used_as("register")]
         files = (upload.file for upload in lists)
-        return [[job.purpose, *files, f"--out={RESULTS}", *known, *money, *["--xlsx"] * job.workbook, *reading]]
+        return [[job.purpose, *files, f"--out={RESULTS}", *known, *money, *["--xlsx"] * self._is_short(), *reading]]
 
     def steps(self) -> Steps:
         if self._job.purpose == "store":
@@ -78,9 +79,15 @@ class JobPlan:
 
     def as_typed(self) -> str:
         money = [f"--sum={self._job.money}"] * bool(self._job.money)
-        export = ["store", "export", self._store, f"--out={RESULTS}", *money, "--xlsx"]  # as a download does
-        commands = [*self.commands(), *[export] * (self._job.purpose == "store")]
+        commands = self.commands()  # The last command is what a download of the workbook does.
+        if self._job.purpose == "store":
+            commands.append(["store", "export", self._store, f"--out={RESULTS}", *money, "--xlsx"])
+        elif not self._is_short():
+            commands.append(["rerun", RESULTS, "--xlsx"])
         return "\n".join(map(shlex.join, [["cd", str(self.folder)], *(["samefirm", *own] for own in commands)]))
+
+    def _is_short(self) -> bool:
+        return sum(self.previews[upload.file].top.rows for upload in self._lists()) <= QUICK_ROWS
 
     def _lists(self) -> list[Upload]:
         """Return the lists to work on, the trusted one first."""

@@ -14,12 +14,10 @@ _REMEDIES = (
     ("--encoding", "encoding", "Choose its encoding, and check that the values below look right."),
     ("--sum", "money", "Choose another column of money, or none."),
     ("--priority", "money", "Choose another column of money, or none."),
-    ("--xlsx", "workbook", "Do without the workbook. You still get CSV files."),
     ("--force", "force", "If so, accept it here and run again."),
     ("--master", "use", "Check what this file is for."),
     ("--register", "use", "Check what this file is for."),
 )
-_OF_THE_JOB = ("money", "workbook")
 
 
 def refusal_of(message: str, uploads: Sequence[Upload]) -> JobRefusal:
@@ -34,4 +32,4 @@ def refusal_of(message: str, uploads: Sequence[Upload]) -> JobRefusal:
     by_length = sorted((upload.file for upload in uploads), key=len, reverse=True)
     named = [file for file in by_length if file in message or message.startswith(f"{stem_of(file)}:")]
     files = named or by_length * bool(control)
-    return JobRefusal(text=message, control=control, file=files[0] if files and control not in _OF_THE_JOB else "")
+    return JobRefusal(text=message, control=control, file=files[0] if files and control != "money" else "")

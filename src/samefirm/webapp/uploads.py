@@ -13,7 +13,7 @@ from samefirm.tables import parquet, workbooks
 from samefirm.tables.files import COMPRESSIONS, atomic
 from samefirm.webapp.jobs import CHOICES, LOG, RESULTS, AppJob, Upload
 
-MOST_BYTES, MOST_FILES = 500_000_000, 20  # of one file, and of one job
+MOST_BYTES, MOST_FILES = 1_000_000_000, 20  # of one file, and of one job
 ENDINGS = (".csv", ".tsv", ".txt", *workbooks.ENDINGS, *parquet.ENDINGS, ".jsonl", ".ndjson", ".json", ".zip")
 _LONGEST_NAME = 40
 _WINDOWS_DEVICES = ("con", "prn", "aux", "nul", *(f"{kind}{n}" for kind in ("com", "lpt") for n in range(10)))

@@ -63,14 +63,13 @@ class AppViews:
         number: Number,
         purpose: Purpose | None = None,
         money: Text | None = None,
-        workbook: bool | None = None,
         store: Text | None = None,
     ) -> Reply:
         with self._bench.changing(number) as job:
             if store:
                 known = {name.casefold(): name for name in self._home.stores()}
                 store = known.get(store.casefold()) or known.get(plain_name(store).casefold(), plain_name(store))
-            _update(job, purpose=purpose, money=money, workbook=workbook, store=store)
+            _update(job, purpose=purpose, money=money, store=store)
             for upload in job.uploads:
                 upload.use = upload.use if upload.use in _USES[job.purpose] else "list"
                 if store is not None:

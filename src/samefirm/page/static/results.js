@@ -25,53 +25,65 @@ const CONTENTS = {
 };
 const ANSWERS = ["decisions", "assistant", "renames", "audit"];
 const stem = (name) => name.split(".")[0];
+const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 const place = (name) => Object.keys(CONTENTS).indexOf(stem(name)) >>> 0;
 
-export const apply = (options = {}) => act(() => confirmed("apply", options));
+export const apply = () => act(() => confirmed("apply", {}));
 
 async function download(name) {
-  const file = await confirmed("download", { name, money: tab.ranking?.money });
+  const file = await confirmed("download", { name, money: tab.ranking?.money }).catch(({ message }) => showError(message));
   if (file) save(file, name);
 }
 
-function outcome({ state, output, changed, changes }) {
-  const titles = { running: "Applying…", failed: "The run failed, and the earlier results stand", done: "Applied" };
+// A workbook that had to be made first is handed over as soon as this view shows it.
+let isWanted = false;
+const makeWorkbook = () => act(async () => (isWanted = Boolean(await confirmed("apply", { workbook: true }))));
+
+function outcome({ state, output, changed, changes, only_workbook }) {
+  const isUnchanged = changed && !changed.together && !changed.apart;
+  if (only_workbook && isUnchanged) return null;
+  const titles = { running: only_workbook ? "Making the workbook…" : "Applying…", failed: "The run failed, and the earlier results stand", done: "Applied" };
   const others = () => {
     if (!changed) return "The lists have other rows now, so the changes cannot be listed.";
-    if (!changed.together && !changed.apart) return "Nothing changed but what you answered.";
+    if (isUnchanged) return "Nothing changed but what you answered.";
     const shown = changes.length < changed.together + changed.apart ? ` Here are ${changes.length} of them.` : "";
     return `Besides those that you answered, ${counted(changed.together, "pair")} came together and ${changed.apart} apart.${shown}`;
   };
   const buttons = (pair) => [answerButton(pair, "Same", true), answerButton(pair, "Different", false)];
   return [
     element("h2", "", titles[state]),
-    state === "running" && element("progress", { ariaLabel: "Applying" }),
+    state === "running" && [element("progress", { ariaLabel: titles.running }), soft(isWanted && "The download starts when it is ready. A long list takes a while.")],
     state === "failed" && element("pre", "", output),
     state === "done" && [element("p", "", others()), changes.map((pair) => card(pair, buttons(pair))), element("details", "", element("summary", "soft", "What the run said"), element("pre", "", output))],
   ];
 }
 
 export async function results() {
-  const { about, run, files } = await request("results", {});
+  const { about, run, files, can_make_workbook } = await request("results", {});
   const [running, reruns] = [run?.state === "running", about.kind === "dedupe" || about.kind === "link"];
   const line = (action, ...about) => element("li", "", action, element("span", "", about));
+  const isOld = (name) => about.unapplied > 0 && !ANSWERS.includes(stem(name)) && !(name === WORKBOOK && can_make_workbook);
   const file = ([name, bytes]) =>
     line(
-      button(name, () => download(name).catch(({ message }) => showError(message)), { className: name === WORKBOOK && !about.unapplied ? "primary" : "" }),
+      button(name, name === WORKBOOK && can_make_workbook ? makeWorkbook : () => download(name), { className: name === WORKBOOK && !isOld(name) ? "primary" : "" }),
       CONTENTS[stem(name)],
-      bytes !== null && element("span", "soft", ` ${Math.ceil(bytes / 1000).toLocaleString("en")} kB`),
-      tag(about.unapplied > 0 && !ANSWERS.includes(stem(name)) && "out of date"),
+      reruns && element("span", "soft", bytes === null ? " made when you ask for it" : ` ${size(bytes)}`),
+      tag(isOld(name) && "out of date"),
     );
-  const lacksWorkbook = reruns && !files.some(([name]) => name === WORKBOOK);
+  if (can_make_workbook) files.push([WORKBOOK, null]);
   return {
     about,
     body: [
       element("h1", "", "Results"),
       element("p", "soft", about.kind === "store" ? "Each file is made when you ask for it, from the store as it is then." : about.unapplied ? `These results do not yet follow ${counted(about.unapplied, "answer")}.` : reruns ? "These results follow all your answers." : about.advice),
-      !running && element("ul", "downloads", lacksWorkbook && line(button("Make the workbook", () => apply({ workbook: true })), "Runs the job again, and writes all results as one workbook"), files.toSorted(([a], [b]) => place(a) - place(b)).map(file)),
+      !running && element("ul", "downloads", files.toSorted(([a], [b]) => place(a) - place(b)).map(file)),
       run && outcome(run),
       soft(reruns && about.advice),
     ],
     actions: reruns && button("Apply the answers", () => apply(), { key: "a", className: "same", disabled: running }),
+    shown() {
+      if (isWanted && run?.state === "done") download(WORKBOOK);
+      isWanted &&= running;
+    },
   };
 }

@@ -132,7 +132,6 @@ export function setup(job) {
   const beside = refusalsOf(job, "");
   const purposes = Object.entries(PURPOSES).map(([value, [title]]) => [value, title]);
   const run = () => act(() => request("run", { number }).then(() => history.replaceState(null, "", location.hash.replace("&change=1", "")))).then(showRefusal);
-  const isRefused = job.refusals.some(({ control }) => control === "workbook");
   const choices = element(
     "section",
     "panel",
@@ -145,7 +144,6 @@ export function setup(job) {
       beside("purpose", field("What for", select("purpose", job.purpose, purposes, (purpose) => set({ purpose })))),
       beside("store", job.purpose === "store" && storeOf(job, set)),
       beside("money", moneyOf(job, set)),
-      beside("workbook", (isRefused || !job.workbook) && checkbox("workbook", job.workbook, "Write a workbook", (workbook) => set({ workbook }))),
     ),
     beside("files", fileChooser("files", job.endings, take, element("span", "", "Drop another file here, or choose one"))),
   );

@@ -37,7 +37,7 @@ export function start(about) {
     about.endings,
     take,
     element("b", "", "Drop your files here, or choose them"),
-    element("span", "soft", `Excel, CSV, Parquet or JSON Lines, up to ${megabytes(about.most_bytes)} each`),
+    element("span", "soft", `Excel, CSV (also zipped), Parquet or JSON Lines, up to ${megabytes(about.most_bytes)} each`),
   );
   return {
     key: "start",
