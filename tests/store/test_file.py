@@ -16,7 +16,7 @@ import pyarrow as pa
 from samefirm.store import Store, database, runs
 
 database._CACHE_KIB = 1
-runs.place = lambda *arguments: os._exit(9)
+runs.place = lambda *arguments, **named: os._exit(9)
 Store(sys.argv[1]).ingest(pa.table({"name": [f"Firm {number}" for number in range(3000)]}), "big")
 """
 
@@ -36,7 +36,7 @@ def test_a_kill_during_an_ingest_leaves_the_store_as_before(three):
 
 def test_a_failed_first_ingest_leaves_no_store_and_does_not_block_the_next(shop, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("samefirm.store.runs.place", lambda *arguments: 1 / 0)
+        patch.setattr("samefirm.store.runs.place", lambda *arguments, **named: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             shop.ingest("erp", "name\nOkapi Freight")
     with pytest.raises(SamefirmError, match="There is no store"):

@@ -94,6 +94,7 @@ class Config(FileSettings):
     must_agree: Texts = ()  # roles or headers. Rows that differ in one never match.
     carry: Texts = ()  # columns of the reference, master or register to put beside each result
     learn: bool = True  # from the answers that a run obeys
+    revise: bool = True  # whether a store's new rows may undo a merge that only the matcher made
     blocking: Blocking = field(default_factory=Blocking)
     pruning: Pruning = field(default_factory=Pruning)
     linking: Linking = field(default_factory=Linking)

@@ -1,15 +1,17 @@
-"""Fits freshly derived clusters to those that a store has already, whose sites and companies are never split.
+"""Fits freshly derived clusters to those that a store has already.
 
-Each stored cluster follows the derived one that holds most of its rows. So an early merge that the whole list would
-not make stays, but it draws no further rows after it.
+Each stored cluster follows the derived one that holds most of its rows. Its other rows leave it if they may.
+Otherwise they stay, but draw no further rows after them.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.keys import where
 from samefirm.arrays.order import numbered
 from samefirm.arrays.pairs import pair_codes
 from samefirm.config import GRAINS, Grain
@@ -25,6 +27,12 @@ class Known(NamedTuple):
     site: NDArray[np.integer]
     company: NDArray[np.integer]
     is_new: Flags
+    age: NDArray[np.integer] | None = None  # lower for older rows
+    may_leave: Callable[[Ints], Flags] | None = None  # says which of some rows may; by default, none
+
+    def astray(self, company: Ints) -> Flags:
+        """Say which rows these labels part from the larger, or else the older, part of their stored company."""
+        return _home(Clusters(self.company).labels, company, self.age) != company
 
     def has_new_row(self, edges: Edges) -> Flags:
         return self.is_new[edges.left] | self.is_new[edges.right]
@@ -32,6 +40,7 @@ class Known(NamedTuple):
 
 def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     """Replace the ladder's sites and companies by the stored ones with their new merges, and return the groups."""
+    known = _without_misfits(ladder, known)
     sites, companies = Clusters(known.site), Clusters(known.company)
     derived = Edges.concat(ladder.companies.merges)
     copies = ladder.pairs.index.first_copy
@@ -55,13 +64,27 @@ def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     return groups
 
 
+def _without_misfits(ladder: Ladder, known: Known) -> Known:
+    """Make new rows of those that leave their stored company."""
+    if not (known.may_leave and len(rows := where(known.astray(ladder.companies.labels)))):
+        return known
+    leaves, alone = np.zeros_like(known.is_new), -1 - np.arange(len(known.is_new))
+    leaves[rows] = known.may_leave(rows)
+    return Known(np.where(leaves, alone, known.site), np.where(leaves, alone, known.company), known.is_new | leaves)
+
+
+def _home(stored: Ints, derived: Ints, age: NDArray[np.integer] | None = None) -> Ints:
+    """Give each row the derived cluster that holds most rows of its stored one, or of several the oldest row."""
+    part = numbered(pair_codes(stored, derived)).number
+    best_first = np.lexsort((part if age is None else age, -np.bincount(part)[part]))
+    home = np.empty_like(stored)
+    home[stored[best_first[::-1]]] = derived[best_first[::-1]]
+    return home[stored]
+
+
 def _followed(ladder: Ladder, derived: Clusters, merges: Edges, stored: Ints, is_new: Flags, grain: Grain) -> Edges:
     """Return edges that connect each derived cluster with a new row, but for the rows that belong elsewhere."""
-    first, number = numbered(pair_codes(stored, derived.labels))
-    largest_first = first[np.lexsort((-np.bincount(number), stored[first]))]
-    home = np.empty_like(stored)
-    home[stored[largest_first[::-1]]] = derived.labels[largest_first[::-1]]
-    follows = (home[stored] == derived.labels) & np.isin(derived.labels, derived.labels[is_new])
+    follows = (_home(stored, derived.labels) == derived.labels) & np.isin(derived.labels, derived.labels[is_new])
     labels = Clusters(np.where(follows, derived.labels, len(stored) + np.arange(len(stored)))).labels
     edges = connecting(ladder.pairs, merges, labels, grain)
     return edges._replace(grain=np.full_like(edges.grain, GRAINS.index(grain)))

@@ -11,7 +11,7 @@ doubt      asks whether two rows' companies, or groups, are one                 
 changed    asks whether the edited right row still belongs with the left one     if both are one row, what it was before
 split      a person takes the right row, and maybe more, from the left one       the company that they leave
 leave      a row starts a company and a site of its own                          their number
-expel      so does one that a `never` rule or the master list takes out             their number
+expel      so does one that later rows, a rule or the master list take out      their number
 move       a row starts a site of its own                                        its number
 learn      (what learning from the answers settled at once)
 dismiss    learning takes the doubts on two rows' companies out of the queue

@@ -29,6 +29,7 @@ from samefirm.store.engine import INDEXED, Indexed, given_facts, origins_of
 from samefirm.store.log import COMPANY, GROUP, SITE, ends_of, entries
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
+from samefirm.store.revisions import settled_companies
 
 
 class Neighbourhood(NamedTuple):
@@ -38,10 +39,14 @@ class Neighbourhood(NamedTuple):
     places: Longs  # each row's site, company and group, as three arrays
     is_new: Flags
     found: Resolution
+    leaves: Flags  # the rows that were found not to be of their stored company
 
 
-def around(db: Database, indexed: Indexed, new: Sequence[int]) -> Neighbourhood:
-    """Resolve some rows together with the groups that they may join. A row that is in a company stays in it."""
+def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence[int] = ()) -> Neighbourhood:
+    """Resolve some rows together with the groups that they may join.
+
+    A row stays in its company, unless its group is close to one of the new rows that have just `arrived`.
+    """
     matcher, index, fresh = indexed.matcher, indexed.matcher.index, indexed.positions(list(new))
     likely = _likely(matcher, index.search_from(fresh))
     close = likely.take(_worth_asking(matcher, likely))
@@ -64,10 +69,18 @@ def around(db: Database, indexed: Indexed, new: Sequence[int]) -> Neighbourhood:
 
     rows = indexed.rows[positions]
     places, is_new = places_in_store(db, rows), np.isin(positions, fresh)
-    known = Known(places[SITE], places[COMPANY], is_new)
+    has_arrived = np.isin(indexed.rows, arrived)
+    met = here[np.append(close.left[has_arrived[close.right]], close.right[has_arrived[close.left]])]
+    is_met = np.isin(places[GROUP], places[GROUP, met[met >= 0]]) & ~is_new
+
+    def may_leave(some: Ints) -> Flags:
+        company = places[COMPANY, some]
+        return is_met[some] & ~np.isin(company, list(settled_companies(db, distinct(company[is_met[some]]))))
+
+    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave)
     facts, answers = _with_stored_links(facts.take(here), places[COMPANY]), _answers_on(db, rows, places)
     found = resolve(*weighed_within(matcher.take(positions), likely), origins, answers, known, facts=facts)
-    return Neighbourhood(rows, places, is_new, found)
+    return Neighbourhood(rows, places, is_new, found, known.astray(found.company))
 
 
 def _facts_on(db: Database, indexed: Indexed, to_link: Ints) -> Facts:

@@ -11,31 +11,43 @@ from samefirm.arrays.keys import either_way
 from samefirm.arrays.order import numbered
 from samefirm.judge import Edges, Rule
 from samefirm.store.choices import master_companies
-from samefirm.store.database import AMONG, Database, columns, many
+from samefirm.store.database import AMONG, Database, column, columns, many
 from samefirm.store.engine import Engine
 from samefirm.store.ids import company_of
 from samefirm.store.log import COMPANY, GROUP, SITE, Command, Entry, ends_of, entries, next_number
 from samefirm.store.neighbourhood import Neighbourhood, around, places_in_store
 from samefirm.store.queue import held_among
 from samefirm.store.replay import IN_GROUPS, advance, regroup
+from samefirm.store.revisions import note_the_judge, take_out
 
 _LABELS = {rule.value: rule.label for rule in Rule}
 
 
 def place(
-    command: Command, engine: Engine, rows: Sequence[int], edited: Collection[int] = (), settled: Collection[int] = ()
-) -> None:
-    """Resolve stored rows onto the companies, and log the outcome.
+    command: Command,
+    engine: Engine,
+    rows: Sequence[int],
+    edited: Collection[int] = (),
+    settled: Collection[int] = (),
+    arrived: Sequence[int] = (),
+) -> list[int]:
+    """Resolve stored rows onto the companies, and log the outcome. Return the other rows that left their company.
 
     `edited` and `settled` ones were placed before, and are not quarantined now. Only the latter may move other rows.
+    Only those that have just `arrived` may show that an earlier merge was wrong.
     """
-    db = command.db
-    near = around(db, engine.indexed(db, writing=True), rows)
-    found, is_new = near.found, near.is_new & ~np.isin(near.rows, list(edited))
+    db, indexed = command.db, engine.indexed(command.db, writing=True)
+    note_the_judge(command, indexed.matcher)
+    near = around(db, indexed, rows, arrived if engine.config.revise else ())
+    found, is_new = near.found, near.leaves | near.is_new & ~np.isin(near.rows, list(edited))
     # An edit changes no other row's ids, so stored rows are joined or regrouped only where a new row has come.
     first, stored = numbered(near.places[GROUP])
     related = span(found.group, np.arange(len(stored), dtype=np.int32), first[stored])[0]
     may_regroup, may_merge = np.isin(related, related[is_new]), np.isin(found.company, found.company[is_new])
+    if leaving := np.sort(near.rows[near.leaves]).tolist():
+        settled = [*settled, *column(db, f"SELECT row FROM listed WHERE row {AMONG}", many(leaving))]
+        take_out(command, leaving)
+        near = near._replace(places=places_in_store(db, near.rows), is_new=near.is_new | near.leaves)
     if contradicted := _contradicted_groups(db, near, may_regroup):
         command.cancel(contradicted)
         regroup(db, ends_of(contradicted))
@@ -45,6 +57,7 @@ def place(
     merges = found.merges.take(allowed | near.is_new[left] | near.is_new[right])
     ids = SurvivingIds(db, near, edited, settled)
     advance(db, command.add([*ids.merges(merges), *ids.doubts(found.questions)]))
+    return leaving
 
 
 def _contradicted_groups(db: Database, near: Neighbourhood, may_regroup: Flags) -> list[Entry]:

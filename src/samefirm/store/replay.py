@@ -125,7 +125,7 @@ class _Replay:
                 self._join(entry, *[self._left.get(end) or start[end] for end in entry.ends])
             elif entry.subject and entry.action in (*LEAVING, "move"):
                 place = self._left.get(row := entry.ends[0]) or start[row]
-                alone = Place.alone(entry.subject)._replace(entry=entry.id)
+                alone = Place.alone(entry.subject)._replace(entry=entry.id if entry.rule else None)
                 self._left[row] = alone if entry.action in LEAVING else place._replace(site=entry.subject)
                 self._touched.add(place.company)
         # Rows rank by when they came to their company, so that a merge only ever fills blank fields.
@@ -153,8 +153,8 @@ class _Replay:
 
     def place(self, row: int, start: Place) -> Place:
         site, company, group, rank, entry = self._left.get(row, start)
-        if entry is None and row in self._absorbed:
-            entry = self._absorbed[row][1].id
+        if entry is None and company in self._absorbed:
+            entry = self._absorbed[company][1].id
         found = self._sites.find(site), self._companies.find(company), self._groups.find(group)
         return Place(*found, self._ranks.get(company, rank), entry)
 

@@ -52,6 +52,7 @@ class Ingested:
     pairs_left: int = 0
     group_pairs_left: int = 0  # those of them that are questions on groups
     notes: list[str] = field(default_factory=list)
+    parted: int = 0  # earlier rows that the new ones showed not to be of their company
 
     @property
     def unchanged(self) -> int:
@@ -65,6 +66,7 @@ class Ingested:
         outcomes = {f"joined a company by {rule}": count for rule, count in self.merged.items()}
         outcomes |= {"began a company": self.founded, "in quarantine": self.quarantined}
         outcomes |= {"changed so much that you are asked": self.questioned, "retired": self.retired}
+        outcomes |= {"of earlier runs left a company that they no longer match": self.parted}
         return "\n".join(
             [
                 f"Run {self.run}: {counted(self.rows, 'row')} from {self.source}. "
@@ -99,8 +101,8 @@ def ingest(
     for table in batches:
         run.add(cells := Cells(source.name, table, roles))
         notation.add(cells)
-    if run.to_place:
-        place(command, engine, run.to_place, run.placed_before)
+    arrived = sorted(set(run.to_place).difference(run.placed_before))
+    parted = place(command, engine, run.to_place, run.placed_before, arrived=arrived) if run.to_place else []
     held = run.sightings
     if snapshot and not run.rows:
         raise SamefirmError(
@@ -145,6 +147,7 @@ def ingest(
         quarantined=merged.pop("", 0),
         merged=dict(merged),
         questioned=column(db, asked, command.id)[0],
+        parted=len(parted),
         pairs_left=pairs_left(db),
         group_pairs_left=len(group_questions(db)),
         notes=source.notes() + _notes_on_ids(command, engine, source.name),

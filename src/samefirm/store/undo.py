@@ -29,6 +29,7 @@ from samefirm.store.master import keep_masters_apart
 from samefirm.store.placement import place
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import regroup
+from samefirm.store.revisions import NO_LONGER_FITS
 
 
 def undo(db: Database, who: str | None, id: int, engine: Callable[[], Engine], rejects: bool = True) -> Change:
@@ -131,17 +132,21 @@ def _undo_run(command: Command, ingest: Entry, engine: Callable[[], Engine]) -> 
         row for row, _ in {line[:2] for line in after if line[2] in ("active", "retired")} - {b[:2] for b in before}
     }
 
+    during, ends = "BETWEEN ?1 AND ?2", (ingest.id, end_of_command(db, ingest.id))
+    made = in_turn(db, entries(db, f"(id {during} OR target {during}) AND action IN ('merge', 'expel')", *ends))
+    returning = ends_of(entry for entry in made if entry.reason == NO_LONGER_FITS)
+
     query = f"SELECT row, state != 'withdrawn' FROM members WHERE company {AMONG} ORDER BY company, rank, row"
-    stays = dict(db.execute(query, (many(set(company_of(db, (row for row, _, _ in after - before)).values())),)))
+    changed = company_of(db, returning.union(row for row, _, _ in after - before))
+    stays = dict(db.execute(query, (many(set(changed.values())),)))
     found = in_turn(db, touching(db, stays))
     automatic = [entry for entry in found if entry.action in AUTOMATIC]
-    lost = [e for e in automatic if gone.intersection(e.ends) or (e.turn > ingest.id and reverted.intersection(e.ends))]
+    as_before = reverted | returning
+    lost = [e for e in automatic if gone.intersection(e.ends) or (e.turn > ingest.id and as_before & {*e.ends})]
     # What the run merely met, and did not bring, goes back to how it was before the run.
     met = ends_of(entry for entry in lost if entry.cause == ingest.id) - (brought - reverted)
     relied_on = [entry for entry in found if entry.cause != ingest.id or met.isdisjoint(entry.ends)]
     _hand_on(command, gone, stays, relied_on, found, ingest.id)
-    during, ends = "BETWEEN ?1 AND ?2", (ingest.id, end_of_command(db, ingest.id))
-    made = in_turn(db, entries(db, f"(id {during} OR target {during}) AND action IN ('merge', 'expel')", *ends))
     regrouped = [e for e in made if e.cause == ingest.id and (e.grain == GROUP or brought.isdisjoint(e.ends))]
     command.cancel(dict.fromkeys(lost + regrouped))
     # The run's edits closed questions on the versions that are now back, and its new rows parted groups.
