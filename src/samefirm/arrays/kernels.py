@@ -52,6 +52,11 @@ def offsets_of(lengths: NDArray[Any]) -> Ints:
     return offsets
 
 
+def take_records(records: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    """Take rows of a structured array whole. NumPy's own way goes field by field, and takes several times as long."""
+    return records.view(f"V{records.itemsize}").take(rows).view(records.dtype)
+
+
 def positions_in(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
     """Return the positions in some ranges, one range after the other."""
     return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())

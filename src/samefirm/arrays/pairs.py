@@ -43,19 +43,19 @@ class Pairs(NamedTuple):
 
 @kernel
 def _find_rivals(pairs: Pairs, rivals: Rivals) -> None:
-    start = 0
+    start, best, second, total = 0, np.float32(0), np.float32(0), 0.0
     for end in range(1, len(pairs.right) + 1):
+        score = pairs.score[end - 1]
+        best, second, total = max(best, score), max(second, min(best, score)), total + score
         if end < len(pairs.right) and pairs.right[end] == pairs.right[start]:
             continue
         for at in range(start, end):
-            others = 0.0
+            score, rank, others = pairs.score[at], 0, total - pairs.score[at]
             for other in range(start, end):
-                if other != at:
-                    rivals.rival[at] = max(rivals.rival[at], pairs.score[other])
-                    rivals.rank[at] += pairs.score[other] > pairs.score[at]
-                    others += pairs.score[other]
-            rivals.others[at] = others
-        start = end
+                rank += pairs.score[other] > score
+            rivals.rival[at], rivals.rank[at] = second if score == best else best, rank
+            rivals.others[at] = max(others, rivals.rival[at])
+        start, best, second, total = end, np.float32(0), np.float32(0), 0.0
 
 
 def pair_codes(left: NDArray[Any], right: NDArray[Any]) -> NDArray[np.int64]:

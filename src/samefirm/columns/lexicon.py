@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, row
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, row, take_records
 from samefirm.arrays.order import order_of
 from samefirm.columns.numerals import are_numerals
 from samefirm.columns.phrases import find_sorted, hashes_of
@@ -82,17 +82,23 @@ class References:
         """Return some of the rows, which keep the counts of them all."""
         some, (records, words) = copy(self), self.records.take(rows).without_unused_words()
         some._whole = self._whole or self
-        some._set(records, self.lexicon[words])
+        some._set(records, take_records(self.lexicon, words))
         return some
 
     def describe(self, vocabulary: pa.Array, sounds: Hashes) -> Lexicon:
         """Weigh any words by these counts, which they do not change."""
-        whole, lexicon = self._whole or self, describe_words(vocabulary, sounds)
-        found = find_sorted(whole._hashes, lexicon["hash"].copy())
-        known = np.flatnonzero(found >= 0)
-        theirs = whole.lexicon[whole._by_hash[found[known]]]
-        lexicon["in_names"][known], lexicon["in_others"][known] = theirs["in_names"], theirs["in_others"]
-        _weigh(lexicon, len(whole.counted))
+        whole = self._whole or self
+        found = find_sorted(whole._hashes, hash_words(as_bytes(vocabulary)))
+        known, new = np.flatnonzero(found >= 0), found < 0
+        lexicon = _joined(take_records(whole.lexicon, whole._by_hash[found[known]]), whole._unseen(vocabulary, new))
+        places = np.argsort(np.append(known, np.flatnonzero(new)), kind="stable")
+        lexicon = take_records(lexicon, places)
+        lexicon["sound"], lexicon["is_filler"] = sounds, False
+        return lexicon
+
+    def _unseen(self, vocabulary: pa.Array, wanted: Flags) -> Lexicon:
+        lexicon = describe_words(vocabulary.filter(wanted), np.zeros(1, np.uint64))
+        _weigh(lexicon, len(self.counted))
         return lexicon
 
     def beside_itself(self) -> Sides:
@@ -106,17 +112,22 @@ class References:
         ids[~new] = self._by_hash[found[~new]]
         unseen = batch.vocabulary.filter(new)
         words, text = self.describe(unseen, batch.sounds[new]), as_bytes(unseen)
-        lexicon = np.concatenate([self.lexicon.view(np.uint8), words.view(np.uint8)]).view(WORD)
-        lexicon["sound"][ids] |= batch.sounds
+        lexicon = _joined(self.lexicon, words)
+        in_names = np.flatnonzero(batch.sounds)
+        lexicon["sound"][ids[in_names]] |= batch.sounds[in_names]
         return Sides(
             self.records.words,
-            Ragged(batch.words.offsets, ids[batch.words.values]),
+            Ragged(batch.words.offsets, ids.take(batch.words.values)),
             lexicon,
             Ragged(
                 np.concatenate([self.text.offsets, text.offsets[1:] + self.text.offsets[-1]]),
                 np.concatenate([self.text.values, text.values]),
             ),
         )
+
+
+def _joined(*parts: Lexicon) -> Lexicon:
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(WORD)
 
 
 def prior_lexicon(records: Records) -> Lexicon:

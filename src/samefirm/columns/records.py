@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, kernel, mix, offsets_of, row, view
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, mix, offsets_of, row, view
 from samefirm.arrays.order import numbered
 from samefirm.columns.phrases import joined
 from samefirm.columns.words import Words, as_bytes, as_numpy, as_strings, gather, hash_words
@@ -53,6 +53,13 @@ def address_of(words: Ragged, record: int) -> Ints:
     """Return the words of a record's street, and then those of its place."""
     at = record * FIELDS + Field.STREET.value
     return words.values[words.offsets[at] : words.offsets[at + 2]]
+
+
+@inner
+def has_contacts(words: Ragged, record: int) -> bool:
+    """Say whether a record has a phone, domain, email or registration number."""
+    at = record * FIELDS
+    return bool(words.offsets[at + Field.PHONE.value] < words.offsets[at + Field.REGISTRATION.value + 1])
 
 
 class Piece(NamedTuple):

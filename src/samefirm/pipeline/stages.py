@@ -59,7 +59,7 @@ def prune_shard(run: Run, shard: Shard) -> None:
     query, blocked = run.index.beside(run.normalized(shard)), run.survivors("block", shard)
     pruned = run.matcher.prune(query, blocked, run.grain)
     save_arrays(run.path("prune", shard, "changes"), count_changes(query.sides, blocked.best()))
-    save_arrays(run.path("prune", shard, "claims"), claims_of(query.sides, pruned, pruned.rivals().rival)[1])
+    save_arrays(run.path("prune", shard, "claims"), claims_of(query.sides, pruned, pruned.rivals().rival))
     save_arrays(run.path("prune", shard), pruned)
 
 

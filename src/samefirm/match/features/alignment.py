@@ -42,17 +42,28 @@ def found_in(words: Ints, others: Ints) -> int:
 
 
 @inner
+def found_in_each_other(left: Ints, right: Ints) -> tuple[int, int]:
+    left_found, right_found = 0, 0
+    for at in range(len(left)):
+        equal = 0
+        for other in range(len(right)):
+            equal |= (left[at] == right[other]) << other
+        left_found, right_found = left_found | (equal != 0) << at, right_found | equal
+    return left_found, right_found
+
+
+@inner
 def weigh(words: Ints, mask: int, weights: NDArray[np.float32]) -> Weight:
     total, rarest = 0.0, 0.0
     for at in range(len(words)):
-        if mask >> at & 1:
-            total, rarest = total + weights[words[at]], max(rarest, weights[words[at]])
+        weight = weights[np.uint32(words[at])] * np.float32(mask >> at & 1)  # A branch would often be guessed wrongly.
+        total, rarest = total + weight, max(rarest, weight)
     return Weight(total, rarest)
 
 
 @inner
 def align(sides: Sides, left: Ints, right: Ints) -> Alignment:
-    left_equal, right_equal = found_in(left, right), found_in(right, left)
+    left_equal, right_equal = found_in_each_other(left, right)
     left_near, right_near, least, left_word, right_word = 0, 0, 1.0, -1, -1
     if left_equal != all_of(left) and right_equal != all_of(right):
         glued, used, least = _unglue(sides, left, right, left_equal, right_equal)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Floats, Ints, inner, kernel
+from samefirm.arrays.kernels import Flags, Floats, Ints, inner, kernel, prefetch
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import Field, words_of
 from samefirm.match.features.alignment import all_of, found_in
-from samefirm.match.features.rows import AGAINST, EITHER, FOR, look_ahead
+from samefirm.match.features.rows import AGAINST, AHEAD, EITHER, FOR, Rows, look_ahead
 
 FEATURES = {
     "claims_in_source": EITHER,
@@ -48,15 +48,17 @@ def log_odds(probability: Floats) -> Floats:
     return np.log(probability / (1 - probability))
 
 
-def claims_of(sides: Sides, pruned: Pairs, rival: Floats) -> tuple[Flags, Claims]:
-    """Which of these pairs are claims, and those claims."""
-    is_claim = pruned.score > np.maximum(rival, 0.5)
-    claiming = pruned.take(np.flatnonzero(is_claim))
+def _are_claims(pruned: Pairs, rival: Floats) -> Flags:
+    return pruned.score > np.maximum(rival, 0.5)
+
+
+def claims_of(sides: Sides, pruned: Pairs, rival: Floats) -> Claims:
+    claiming = pruned.take(np.flatnonzero(_are_claims(pruned, rival)))
     strength = (log_odds(claiming.score) * STEPS).astype(np.uint8)
     same_number, same_name = np.zeros((2, len(strength)), np.bool_)
     claims = Claims(claiming.left, same_number, same_name, strength)
     _describe(sides, claiming.right, claims)
-    return is_claim, claims
+    return claims
 
 
 def tally(shards: Iterable[Claims], references: int) -> Tally:
@@ -82,17 +84,33 @@ def compare(sides: Sides, pruned: Pairs, rival: Floats, claimed: Claimed | None)
     if claimed is None:
         values = dict.fromkeys(FEATURES, 0.0) | {"claim_margin": WIDEST_MARGIN}
         return {name: np.full_like(rival, value) for name, value in values.items()}
-    is_claim, own = claims_of(sides, pruned, rival)
-    others = claimed.counts[pruned.left]
-    for name, mine in (("claims", True), ("same_number", own.same_number), ("same_name", own.same_name)):
-        others[name][is_claim] -= np.minimum(others[name][is_claim], mine)
-    strongest, second = others["strongest"][is_claim], others["second"][is_claim]
-    others["strongest"][is_claim] = np.where(strongest == own.strength, second, strongest)
-    ahead = (log_odds(pruned.score) - others["strongest"] / np.float32(STEPS)).clip(-WIDEST_MARGIN, WIDEST_MARGIN)
-    margin = np.where(others["claims"] > 0, ahead, np.float32(WIDEST_MARGIN))
-    counted = (np.minimum(others[name], MOST).astype(np.float32) for name in ("claims", "same_number", "same_name"))
-    behind = (WIDEST_MARGIN - margin).astype(np.float32) * np.float32(claimed.is_clean)
-    return dict(zip(FEATURES, (*counted, margin, behind), strict=True))
+    rows = np.zeros(len(rival), [(name, np.float32) for name in FEATURES])
+    _compare(sides, pruned._replace(score=log_odds(pruned.score)), _are_claims(pruned, rival), claimed, rows)
+    return {name: rows[name] for name in FEATURES}
+
+
+@kernel
+def _compare(sides: Sides, pairs: Pairs, is_claim: Flags, claimed: Claimed, rows: Rows) -> None:
+    """Describe the claims on each pair's reference, less the pair's own. The pairs have log-odds as their scores."""
+    for at in range(len(rows)):
+        look_ahead(sides.references, pairs.left, at)
+        prefetch(claimed.counts, pairs.left[min(at + AHEAD, len(rows) - 1)])
+        counts, out, strength = claimed.counts[pairs.left[at]], rows[at], pairs.score[at]
+        strongest, same_number, same_name = counts.strongest, False, False
+        if is_claim[at]:
+            same_number, same_name = _likeness(sides, pairs.left[at], pairs.right[at])
+            strongest = counts.second if strongest == int(strength * STEPS) else strongest
+        out.claims_in_source = _others(counts.claims, is_claim[at])
+        out.claims_with_same_number = _others(counts.same_number, same_number)
+        out.claims_with_same_name = _others(counts.same_name, same_name)
+        ahead = max(-WIDEST_MARGIN, min(strength - np.float32(strongest / STEPS), WIDEST_MARGIN))
+        out.claim_margin = ahead if out.claims_in_source else WIDEST_MARGIN
+        out.claim_in_clean_source = (WIDEST_MARGIN - out.claim_margin) * claimed.is_clean
+
+
+@inner
+def _others(count: int, own: bool) -> int:
+    return max(0, min(int(count) - own, MOST))
 
 
 @kernel
@@ -109,10 +127,15 @@ def _count(claims: Claims, counts: Tally) -> None:
 def _describe(sides: Sides, records: Ints, claims: Claims) -> None:
     for at in range(len(records)):
         look_ahead(sides.references, claims.reference, at)
-        reference, record = claims.reference[at], records[at]
-        claims.same_number[at] = _is_kept(sides, reference, record, Field.NUMBER)
-        words = len(words_of(sides.references, reference, Field.NAME)), len(words_of(sides.records, record, Field.NAME))
-        claims.same_name[at] = words[0] == words[1] and _is_kept(sides, reference, record, Field.NAME)
+        claims.same_number[at], claims.same_name[at] = _likeness(sides, claims.reference[at], records[at])
+
+
+@inner
+def _likeness(sides: Sides, reference: int, record: int) -> tuple[bool, bool]:
+    """Say whether the record has the reference's house number, and whether it has its name."""
+    words = len(words_of(sides.references, reference, Field.NAME)), len(words_of(sides.records, record, Field.NAME))
+    same_name = words[0] == words[1] and _is_kept(sides, reference, record, Field.NAME)
+    return _is_kept(sides, reference, record, Field.NUMBER), same_name
 
 
 @inner

@@ -3,7 +3,7 @@
 from samefirm.arrays.kernels import Ints, inner, kernel, position, row
 from samefirm.arrays.letters import common_end, common_letters, common_start
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, words_of
+from samefirm.columns.records import Field, has_contacts, words_of
 from samefirm.match.features.overlap import agreement
 from samefirm.match.features.rows import AGAINST, DIFFERENT, FOR, SAME, Row, Rows, look_ahead
 
@@ -23,6 +23,8 @@ DOT, COLON = ord("."), ord(":")
 @kernel
 def compare(sides: Sides, references: Ints, records: Ints, rows: Rows) -> None:
     for at in range(len(rows)):
+        if not has_contacts(sides.records, records[at]):
+            continue
         look_ahead(sides.references, references, at)
         reference, record, out = references[at], records[at], rows[at]
         out.email = agreement(sides, reference, record, Field.EMAIL)

@@ -1,9 +1,11 @@
 """The pruner's cheap similarities: only equal words count."""
 
+import numpy as np
+
 from samefirm.arrays.kernels import Floats, Ints, count_bits, inner, kernel
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, address_of, words_of
-from samefirm.match.features.alignment import all_of, found_in, weigh
+from samefirm.columns.records import Field, address_of, has_contacts, words_of
+from samefirm.match.features.alignment import found_in, found_in_each_other, weigh
 from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Rows, look_ahead
 
 FEATURES = {
@@ -31,7 +33,7 @@ def compare(
         reference, record, out = references[at], records[at], rows[at]
         ours, theirs = words_of(sides.references, reference, Field.NAME), words_of(sides.records, record, Field.NAME)
         alias = words_of(sides.records, record, Field.ALIAS)
-        if count_bits(found_in(alias, ours)) > count_bits(found_in(theirs, ours)):
+        if len(alias) and count_bits(found_in(alias, ours)) > count_bits(found_in(theirs, ours)):
             theirs = alias
         out.overlap_name, out.overlap_name_missing, out.overlap_name_added = _overlap(ours, theirs, name_weight)
         for word in theirs:
@@ -44,16 +46,21 @@ def compare(
         out.overlap_numbers = agreement(sides, reference, record, Field.NUMBER)
         out.overlap_legal = agreement(sides, reference, record, Field.LEGAL)
         out.overlap_region = agreement(sides, reference, record, Field.REGION)
-        for field in (Field.PHONE, Field.DOMAIN, Field.EMAIL, Field.REGISTRATION):
-            out.overlap_contacts += agreement(sides, reference, record, field) > 0
+        if has_contacts(sides.records, record):
+            for field in (Field.PHONE, Field.DOMAIN, Field.EMAIL, Field.REGISTRATION):
+                out.overlap_contacts += agreement(sides, reference, record, field) > 0
 
 
 @inner
 def _overlap(ours: Ints, theirs: Ints, weights: Floats) -> tuple[float, float, float]:
     """The weight of the words that are shared, missing and added."""
-    shared = found_in(ours, theirs)
-    added = weigh(theirs, all_of(theirs) & ~found_in(theirs, ours), weights).total
-    return weigh(ours, shared, weights).total, weigh(ours, all_of(ours) & ~shared, weights).total, added
+    our_found, their_found = found_in_each_other(ours, theirs)
+    shared, missing = 0.0, 0.0
+    for at in range(len(ours)):
+        weight = weights[np.uint32(ours[at])]
+        found = weight * np.float32(our_found >> at & 1)
+        shared, missing = shared + found, missing + (weight - found)
+    return shared, missing, weigh(theirs, ~their_found, weights).total
 
 
 @inner

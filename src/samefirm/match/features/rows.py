@@ -18,15 +18,15 @@ SAME, DIFFERENT = 1.0, -1.0
 FOR, AGAINST, EITHER = 1, -1, 0
 
 MANY_REFERENCES = 30  # A higher count would only tell the size of the list.
-_AHEAD = 8  # pairs
+AHEAD = 8  # pairs
 
 
 @inner
 def look_ahead(words: Ragged, references: Ints, at: int) -> None:
     """The references lie all over memory, so ask early for those of the coming pairs."""
-    if at + 2 * _AHEAD < len(references):
-        prefetch(words.offsets, references[at + 2 * _AHEAD] * FIELDS)
-        prefetch(words.offsets, references[at + 2 * _AHEAD] * FIELDS + FIELDS)
-        start = words.offsets[references[at + _AHEAD] * FIELDS]
+    if at + 2 * AHEAD < len(references):
+        prefetch(words.offsets, references[at + 2 * AHEAD] * FIELDS)
+        prefetch(words.offsets, references[at + 2 * AHEAD] * FIELDS + FIELDS)
+        start = words.offsets[references[at + AHEAD] * FIELDS]
         prefetch(words.values, start)
         prefetch(words.values, start + 12)

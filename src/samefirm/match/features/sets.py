@@ -19,6 +19,7 @@ from samefirm.match.features import (
     lookalikes,
     meanings,
     names,
+    namesakes,
     overlap,
     strings,
     traps,
@@ -181,16 +182,9 @@ def _distance(of: Features) -> Columns:
     return {"distance": distance}
 
 
-@_group(
-    dict.fromkeys(["references_with_name", "references_with_record_name", "references_with_address"], AGAINST), _MATCHER
-)
+@_group(dict.fromkeys(namesakes.FEATURES, AGAINST), _MATCHER)
 def _namesakes(of: Features) -> Columns:
-    namesakes = of.context.namesakes
-    return {
-        "references_with_name": namesakes.of_name[of.pairs.left],
-        "references_with_record_name": namesakes.of_record_name(of.sides, of.pairs),
-        "references_with_address": namesakes.of_address[of.pairs.left],
-    }
+    return of.context.namesakes.compare(of.sides, of.pairs)
 
 
 @_group(dict.fromkeys(lookalikes.FEATURES, AGAINST), _MATCHER)
