@@ -16,7 +16,7 @@ from samefirm.columns.phrases import Lookup, glue, joined
 from samefirm.columns.postcodes import CUT_POSTCODE, cut_postcodes
 from samefirm.columns.records import DROPPED, Field, Piece
 from samefirm.columns.wordlists import read_list
-from samefirm.columns.words import PUNCTUATION, Words, as_bytes, as_numpy, is_plain, split, tokenize
+from samefirm.columns.words import Words, as_bytes, as_numpy, is_plain, split, tokenize, unpunctuated
 from samefirm.tables.text import first_bytes, lengths, replace_where
 
 Kinds = NDArray[np.int8]
@@ -43,6 +43,13 @@ _OF_A_NAME = (AddressWord.WORD.value, AddressWord.NOISE.value, AddressWord.LETTE
 _GLUED_UNIT = (
     r"\b(st|rd|ave|blvd|dr|ln|ct|pl|way|hwy|pkwy|cir|street|road|avenue|drive|lane)(suite|ste|unit|apt|bldg)\b"
 )
+_SIGNS = (
+    (r"^\W*(?:c/o|p/a|c\\o)\b|^%$", " attn "),
+    # ZIP+4, a postcode saved as a decimal, and what stands for nothing.
+    (r"^([0-9]{5})-[0-9]{4}$|^([0-9]{4,})\.0+$|^\W*(?:n/a|s/n)\W*$|['`?]", r"\1\2"),
+    (r";", " , "),
+)
+_HAS_SIGN = "|".join(pattern for pattern, _ in _SIGNS)
 
 
 def _read(sheet: Sheet) -> Iterator[Piece]:
@@ -70,15 +77,8 @@ def _clean(tokens: pa.Array) -> pa.Array:
 
 
 def _clean_odd(tokens: pa.Array) -> pa.Array:
-    tokens = rewrite(
-        tokens,
-        (r"^\W*(?:c/o|p/a|c\\o)\b|^%$", " attn "),
-        # ZIP+4, a postcode saved as a decimal, and what stands for nothing.
-        (r"^([0-9]{5})-[0-9]{4}$|^([0-9]{4,})\.0+$|^\W*(?:n/a|s/n)\W*$|['`?]", r"\1\2"),
-        (r";", " , "),
-        (rf"{PUNCTUATION}+", " "),
-    )
-    apart = (r"([a-z])([0-9])", r"\1 \2"), (r"([0-9])([a-z])", r"\1 \2"), (r"([0-9]) (st|nd|rd|th)\b", r"\1\2")
+    tokens = unpunctuated(update(tokens, matches(tokens, _HAS_SIGN), lambda some: rewrite(some, *_SIGNS)))
+    apart = (r"([a-z])([0-9])", r"\1 \2"), (r"([0-9])([a-z])", r"\1 \2"), (r"([0-9]) +(st|nd|rd|th)\b", r"\1\2")
     return update(tokens, matches(tokens, "[a-z][0-9]|[0-9][a-z]"), lambda mixed: rewrite(mixed, *apart))
 
 

@@ -33,7 +33,10 @@ def update(values: pa.Array, where: pa.BooleanArray, change: Callable[[pa.Array]
     """Apply a costly change to just the values that need it."""
     if not where.true_count:
         return values
-    return pc.replace_with_mask(values, where, change(values.filter(where))) if where.false_count else change(values)
+    if not where.false_count:
+        return change(values)
+    changed = change(some := values.filter(where))
+    return values if changed.equals(some) else pc.replace_with_mask(values, where, changed)
 
 
 def patch(values: pa.StringArray, where: pa.BooleanArray, convert: Callable[[str], str]) -> pa.StringArray:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, extend_hash, inner, kernel, row
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, extend_hash, inner, kernel, offsets_of, row
 from samefirm.columns.name_tokens import clean
 from samefirm.columns.phrases import Lookup, find, glue, hashes_of, joined
 from samefirm.columns.wordlists import read_groups, read_list
@@ -84,7 +84,7 @@ def split_parts(names: pa.Array, spellings: Mapping[str, str], countries: pa.Arr
         Words(rows, lookup.canonical(written, slots, (NameWord.RESPELLED,))),
         uses,
         lookup.canonical(written, slots, (NameWord.LEGAL,)),
-        words.rows_of(starts),
+        np.arange(len(names), dtype=np.int32).repeat(np.diff(offsets_of(opens).take(words.rows.offsets))),
         kinds[starts] == NameWord.AGENT,
     )
 

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, mix, offsets_of, row, view
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, mix, row, view
 from samefirm.arrays.order import numbered
 from samefirm.columns.phrases import joined
-from samefirm.columns.words import Words, as_bytes, as_numpy, as_strings, gather, hash_words
+from samefirm.columns.words import Words, as_bytes, as_strings, gather, hash_words
 from samefirm.errors import SamefirmError
 
 
@@ -121,7 +121,8 @@ class Records:
     @staticmethod
     def from_arrays(*arrays: NDArray[Any]) -> "Records":
         lengths, words, text_offsets, text, sounds, coordinates = arrays
-        return Records(Ragged(offsets_of(lengths), words), as_strings(Ragged(text_offsets, text)), sounds, coordinates)
+        vocabulary = as_strings(Ragged(text_offsets, text))
+        return Records(Ragged(_offsets_of_cells(lengths), words), vocabulary, sounds, coordinates)
 
     @staticmethod
     def concat(parts: Sequence["Records"]) -> "Records":
@@ -130,8 +131,8 @@ class Records:
         sounds = np.zeros(len(vocabulary), np.uint64)
         for part, ids in zip(parts, new_ids, strict=True):
             sounds[ids] |= part.sounds
-        offsets = offsets_of(np.concatenate([np.diff(part.words.offsets).astype(np.uint8) for part in parts]))
-        values = np.concatenate([ids[part.words.values] for part, ids in zip(parts, new_ids, strict=True)])
+        offsets = _offsets_of_cells(np.concatenate([np.diff(part.words.offsets).astype(np.uint8) for part in parts]))
+        values = np.concatenate([ids.take(part.words.values) for part, ids in zip(parts, new_ids, strict=True)])
         return Records(Ragged(offsets, values), vocabulary, sounds, np.concatenate([p.coordinates for p in parts]))
 
 
@@ -142,9 +143,25 @@ def check_size(cells: int) -> None:
 
 def unite(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     """Merge vocabularies into one, and say where each given word stands in it."""
-    encoded = pa.concat_arrays(vocabularies).dictionary_encode()
-    ends = np.cumsum([len(vocabulary) for vocabulary in vocabularies])
-    return encoded.dictionary, np.split(as_numpy(encoded.indices, np.int32), ends[:-1])
+    words = pa.concat_arrays(vocabularies)
+    hashes, slots = hash_words(as_bytes(words)), np.full(2 << len(words).bit_length(), -1, np.int32)
+    numbers, firsts = np.empty((2, len(words)), np.int32)
+    count = _number(hashes, slots, numbers, firsts)
+    return words.take(firsts[:count]), np.split(numbers, np.cumsum([len(some) for some in vocabularies])[:-1])
+
+
+@kernel
+def _number(hashes: Hashes, slots: Ints, numbers: Ints, firsts: Ints) -> int:
+    """Number the distinct hashes as they come, note where each first stands, and return their count."""
+    count = 0
+    for at in range(len(hashes)):
+        slot = np.int64(mix(hashes[at]) >> np.uint64(1)) & (len(slots) - 1)
+        while slots[slot] >= 0 and hashes[slots[slot]] != hashes[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], numbers[at], firsts[count], count = at, count, at, count + 1
+        numbers[at] = numbers[slots[slot]]
+    return count
 
 
 def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:
@@ -157,11 +174,26 @@ def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:
     lengths = np.zeros(count * FIELDS, np.uint8)
     for piece, words in zip(pieces, rows, strict=True):
         _count_words(words, piece.fields, lengths)
-    offsets = offsets_of(lengths)
+    offsets = _offsets_of_cells(lengths)
     cursors, values = offsets.copy(), np.empty(offsets[-1], np.int32)
     for piece, words in zip(pieces, rows, strict=True):
         _place_words(words, piece.fields, cursors, values)
     return Ragged(offsets, values), vocabulary
+
+
+def _offsets_of_cells(lengths: NDArray[np.uint8]) -> Ints:
+    offsets = np.empty(len(lengths) + 1, np.int32)
+    _add_up(lengths, offsets)
+    return offsets
+
+
+@kernel
+def _add_up(lengths: NDArray[np.uint8], offsets: Ints) -> None:
+    """Every stage does this for each field of each record, and NumPy's `cumsum` takes five times as long."""
+    total = offsets[0] = 0
+    for at in range(len(lengths)):
+        total += lengths[at]
+        offsets[at + 1] = total
 
 
 @kernel

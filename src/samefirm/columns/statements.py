@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.columns.cells import matches, patch, per_distinct, rewrite
+from samefirm.columns.cells import matches, patch, per_distinct, rewrite, update
 from samefirm.columns.wordlists import read_groups, read_list
 from samefirm.columns.words import without_accents
-from samefirm.tables.text import holds_any, raw_bytes, replace_where
+from samefirm.tables.text import holds_any, raw_bytes
 
 _DATE = (
     r"\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d[./-]\d\d|\d{4}-\d\d-\d\d(?:t[\d:]+)?"
@@ -27,7 +27,7 @@ _LONGEST = 300  # characters of a line that are read
 def payees(names: pa.StringArray) -> pa.StringArray:
     """Return the names, with only the payee of each that is a statement's line."""
     marked = holds_any(names, b"*:") | _openings()[_starts(names)]
-    return replace_where(names, marked, per_distinct(names.filter(marked), _payees)) if marked.any() else names
+    return update(names, pa.array(marked), lambda some: per_distinct(some, _payees))
 
 
 def _payees(names: pa.StringArray) -> pa.StringArray:

@@ -1,6 +1,7 @@
 """Splits a column into words. The rows are read once; all other work is done on the distinct tokens."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -20,11 +21,12 @@ PUNCTUATION = r"[\x00-+\--/:-`{-\x7f]"
 _PRIME = np.uint64(0x100000001B3)
 _BYTES_PER_SLOT = 64
 _SPACE = ord(" ")
+_FOLDED = np.frombuffer(bytes.maketrans(b"\t\r\v\f\n", b"    ,").lower(), np.uint8)
 # By its first byte, the length of a character that is never part of a longer word.
-_COMMAS = np.isin(np.arange(256), list(b" ,")).astype(np.int8)
+_COMMAS = np.isin(_FOLDED, list(b" ,")).astype(np.int8)
 # Han text has no spaces, so that hardly two of its tokens would be equal. These bytes start U+4000 to U+9FFF.
 _COMMAS_AND_HAN = _COMMAS + np.isin(np.arange(256), range(0xE4, 0xEA)) * np.int8(3)
-_FOLDED = bytes.maketrans(b"\t\r\v\f\n", b"    ,").lower()
+_UNPUNCTUATED = re.sub(PUNCTUATION.encode(), b" ", bytes(range(256)))
 
 Cleaner = Callable[[pa.Array], pa.Array]
 
@@ -112,7 +114,8 @@ def _gather(ragged: Ragged, rows: Ints, offsets: Ints, values: Ints) -> None:
 def split(column: pa.Array, alone: NDArray[np.int8] = _COMMAS) -> Words:
     """Split a column at spaces, with ASCII letters in lower case. A comma or a line break is the word `,`."""
     offsets, data = raw_bytes(column)
-    text = Ragged(offsets, np.frombuffer(bytearray(data).translate(_FOLDED), np.uint8))
+    data.flags.writeable = False  # Numba would compile the kernel once for each of the two.
+    text = Ragged(offsets, data)
     # There is room for as many words as bytes, since memory that is never written costs nothing.
     rows = Ragged(np.zeros(len(column) + 1, np.int32), np.empty(len(data), np.int32))
     count, size = -1, 1 << (len(data) // _BYTES_PER_SLOT).bit_length()
@@ -133,16 +136,17 @@ def _split(text: Ragged, alone: NDArray[np.int8], slots: Ints, hashes: Hashes, r
         while end < len(letters):
             start, key = end, np.uint64(1)
             end += alone[letters[start]]
-            if letters[start] == _SPACE:
+            if _FOLDED[letters[start]] == _SPACE:
                 continue
             if end > start:
-                key = extend_hash(key, letters[start:end])
+                for letter in letters[start:end]:
+                    key = key * _PRIME + np.uint64(_FOLDED[letter])
             else:
                 # The end of the word is found while it is hashed, since each loop costs a wrongly guessed branch.
                 for letter in letters[start:]:
                     if alone[letter]:
                         break
-                    key, end = key * _PRIME + np.uint64(letter), end + 1
+                    key, end = key * _PRIME + np.uint64(_FOLDED[letter]), end + 1
             word, key = letters[start:end], mix(key)
             slot = np.int64(key >> np.uint64(32)) & (len(slots) - 1)
             while slots[slot] and hashes[slots[slot] - 1] != key:
@@ -151,7 +155,7 @@ def _split(text: Ragged, alone: NDArray[np.int8], slots: Ints, hashes: Hashes, r
                 if count * 2 >= len(slots):
                     return -1
                 for at in range(len(word)):
-                    words.values[words.offsets[count] + at] = word[at]
+                    words.values[words.offsets[count] + at] = _FOLDED[word[at]]
                 words.offsets[count + 1], hashes[count] = words.offsets[count] + len(word), key
                 count += 1
                 slots[slot] = count
@@ -190,6 +194,12 @@ def without_accents(text: pa.Array) -> pa.Array:
     # The trade-mark sign goes first, since it would decompose into letters.
     text = pc.utf8_normalize(rewrite(text, ("[™℠]", " "), ("´", "'")), "NFKD")
     return rewrite(pc.utf8_lower(text), ("[\u0300-\u036f\u00ad\u200b\u2060\ufeff\ufffd]", ""))
+
+
+def unpunctuated(tokens: pa.Array) -> pa.Array:
+    """Put a space for each sign of `PUNCTUATION`."""
+    offsets, data = raw_bytes(tokens)
+    return as_strings(Ragged(offsets, np.frombuffer(data.tobytes().translate(_UNPUNCTUATED), np.uint8)))
 
 
 def is_plain(tokens: pa.Array) -> pa.Array:

@@ -97,7 +97,7 @@ def copies_of(run: Run, shard: Shard) -> Pairs:
 
 
 def _as_companies(run: Run, matches: int) -> list[str]:
-    if run.grain != "site":
+    if not run.may_suggest_companies:
         return []
     ((share,),) = load_arrays(run.path("match", run.records.shards[0], "companies"))
     more = round(float(share) * (len(run.records) - matches))

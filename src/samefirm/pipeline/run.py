@@ -100,6 +100,11 @@ class Run:
         return self.model.grain
 
     @property
+    def may_suggest_companies(self) -> bool:
+        """Say whether the company grain may serve better. Whoever trained a model for sites alone has chosen."""
+        return self.grain == "site" and "company" in self.model.grains
+
+    @property
     def effort(self) -> Effort:
         return effort_for(len(self.reference) + len(self.records))
 

@@ -76,7 +76,7 @@ def match_shard(run: Run, shard: Shard) -> None:
     if len(copies.left):
         scores.reason[np.isin(scores.right, copies.right) & (candidates.rivals.rank == 0)] |= Finding.COPIES
     save_arrays(run.path("match", shard, "copies"), copies)
-    if shard == run.records.shards[0] and run.grain == "site":
+    if shard == run.records.shards[0] and run.may_suggest_companies:
         save_arrays(run.path("match", shard, "companies"), [np.array([_share_as_companies(run, shard, query, scores)])])
     save_arrays(run.path("match", shard), scores)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -173,9 +174,8 @@ def holds_any(values: pa.StringArray, characters: bytes) -> NDArray[np.bool_]:
     """Say which values hold one of these ASCII characters. This is many times faster than a regular expression."""
     offsets, data = raw_bytes(values)
     found = np.zeros(len(values), bool)
-    for character in characters:
-        places = np.flatnonzero(data == character).astype(offsets.dtype)
-        found[np.searchsorted(offsets, places, side="right") - 1] = True
+    places = np.flatnonzero(reduce(np.logical_or, (data == character for character in characters)))
+    found[np.searchsorted(offsets, places.astype(offsets.dtype), side="right") - 1] = True
     return found
 
 

@@ -43,10 +43,8 @@ class Namesakes:
 
     def compare(self, sides: Sides, pairs: Pairs) -> dict[str, Floats]:
         """Count the other references that have the reference's name, exactly the record's name, and its address."""
-        ours, signatures = (
-            take_records(self._rows, pairs.left),
-            _signatures(sides.records, sides.lexicon, pairs.right, _NAME),
-        )
+        ours = take_records(self._rows, pairs.left)
+        signatures = _signatures(sides.records, sides.lexicon, pairs.right, _NAME)
         of_record_name, differ = ours["of_name"].copy(), np.flatnonzero(signatures != ours["name"])
         found = find_sorted(self._names, signatures[differ])
         of_record_name[differ] = self._name_counts[found] * (found >= 0)
