@@ -241,3 +241,10 @@ def test_a_guess_at_a_stored_files_notation_is_named_though_another_file_shows_i
     store.ingest(text("id;name;Spend\n1;Tarnwick;4.125\n"), "erp")
     store.ingest(text("id;name;Spend\n2;Velmora;20,25\n"), "erp")
     assert spend_of(store)[1] == ["erp: Spend does not show its decimal mark. 4.125 counts as 4.125."]
+
+
+def test_a_guess_is_named_where_a_column_shows_both_decimal_marks():
+    store = Store("firms.db")
+    rows = "1;Tarnwick;22,458\n2;Velmora;1.020,25\n3;Okapi;1,020.25\n4;Brindle;7.50\n5;Marlpit;43.375\n"
+    store.ingest(text(f"id;name;Spend\n{rows}"), "erp")
+    assert spend_of(store)[1] == ["erp: Spend does not show its decimal mark. 43.375 counts as 43.375."]

@@ -116,7 +116,10 @@ def _numbers(own: GivenList, wanted: str) -> Numbers:
 def _notes_on(own: GivenList, header: str, numbers: Numbers, option: str) -> Iterator[str]:
     cells, marks = own.column(header), own.decimal_marks.get(header)
     if np.any(is_guess := marks.is_guess if marks else numbers.notation.is_guess):
-        for row in np.flatnonzero(ambiguous(cells) & np.asarray(numbers.text.is_valid()) & is_guess)[:1]:
+        rows = np.flatnonzero(ambiguous(cells) & np.asarray(numbers.text.is_valid()) & is_guess)
+        # Money seldom has three decimals, so a cell that was read with them is the one to show.
+        is_whole = pc.invert(pc.match_substring(numbers.text.take(rows), "."))
+        for row in rows[np.argsort(is_whole, kind="stable")[:1]]:
             yield f"{own.name}: {header} does not show its decimal mark. {cells[row]} counts as {numbers.text[row]}."
     if len(odd := np.flatnonzero(numbers.text.is_null())):
         named = ", ".join(

@@ -34,12 +34,13 @@ class Notation(NamedTuple):
 
     @property
     def is_guess(self) -> bool:
-        return bool(self.dotted) and not (self.points or self.commas)
+        """Say whether 1.200 is in doubt, since the other cells show neither mark or both."""
+        return bool(self.points and self.commas) or bool(self.dotted and not (self.points or self.commas))
 
     @property
     def decimal_comma(self) -> bool:
         # Whoever pads 1.200 to three decimals does not write 850 without any.
-        return bool(self.padded and self.whole) if self.is_guess else self.commas > self.points
+        return self.commas > self.points if self.points or self.commas else bool(self.padded and self.whole)
 
     def plus(self, other: "Notation") -> "Notation":
         return Notation(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
