@@ -64,3 +64,14 @@ def test_only_the_needed_columns_of_a_register_are_read(save):
 def test_a_registers_headers_may_have_lost_their_case_and_points(save, rows_of):
     path = save("siren,denominationunitelegale,NOM_UNITE_LEGALE,etatadministratifunitelegale\n016750697,,ROUX,C\n")
     assert rows_of(path)[0][:5] == ("016750697", "ROUX", "FR", "016750697", "inactive")
+
+
+def test_a_footer_below_an_extract_of_a_register_is_set_aside(save, rows_of):
+    path = save("CompanyName,CompanyNumber,RegAddress.PostCode\nOKAPI LTD,04417265,LS1 4AP\n(1 row),,\n")
+    assert [row[:2] for row in rows_of(path)] == [("04417265", "OKAPI LTD")]
+
+
+def test_relationships_are_no_list(save, rows_of):
+    path = save("Relationship.StartNode.NodeID,Relationship.EndNode.NodeID,Relationship.RelationshipType\nA,B,C\n")
+    with pytest.raises(SamefirmError, match="Give it to dedupe --register"):
+        rows_of(path)

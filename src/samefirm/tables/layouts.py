@@ -30,7 +30,8 @@ def _among(cells: pa.Array, *values: str) -> pa.Array:
 
 
 def _constant(text: str, beside: str) -> Callable[[Column], pa.Array]:
-    return lambda column: pa.repeat(text, len(column(beside)))
+    """A footer has no number `beside`, and must stay a row of one cell."""
+    return lambda column: pc.if_else(pc.equal(column(beside), ""), "", text)
 
 
 def _words(column: Column, *headers: str) -> pa.Array:

@@ -161,6 +161,8 @@ def open_sources(
 
 def need_roles(source: Source, need: Sequence[str], file: str = "") -> None:
     """Refuse a list that has none of these roles. `file` names it in the advice, where the option must."""
+    if need and source.layout is RELATIONSHIPS:
+        raise SamefirmError(f"{source.reader.label} holds GLEIF's parents and no names. Give it to dedupe --register.")
     if need and not any(role in source.roles for role in need):
         proposed = option(need[0], likeliest_name(source.unused_cells()) or "HEADER")
         raise SamefirmError(
