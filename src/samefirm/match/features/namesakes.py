@@ -61,5 +61,6 @@ def _signatures(words: Ragged, lexicon: Lexicon, records: Ints, fields: tuple[in
 def _sign(words: Ragged, lexicon: Lexicon, records: Ints, first: int, last: int, signatures: Hashes) -> None:
     for at in range(len(records)):
         cell = records[at] * FIELDS
-        for word in words.values[words.offsets[cell + first] : words.offsets[cell + last + 1]]:
+        own: Ints = words.values[words.offsets[cell + first] : words.offsets[cell + last + 1]]
+        for word in own:
             signatures[at] += mix(lexicon[word].hash)
