@@ -54,7 +54,7 @@ def store(filled, tmp_path):
 @pytest.fixture
 def stranger(store):
     """A client without the token."""
-    return create_app(store, TOKEN, lambda records: store.lookup_many(records)).test_client()
+    return create_app(store, TOKEN, store).test_client()
 
 
 @pytest.fixture

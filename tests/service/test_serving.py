@@ -63,11 +63,15 @@ def test_workers_see_an_ingest_and_are_replaced_when_killed(store, token, vendor
     with samefirm.serve(store, port=0, token=token, workers=2, background=True) as server:
         url = f"{server.url}/api/v1/lookup?website=halvorsenoptics.com"
         store.ingest(vendors([("7", "Halvorsen Optics", "", "", "", "", "halvorsenoptics.com")]), "crm")
+        records = [
+            {"id": str(at), "name": row["name"]} for at, row in enumerate(duplicated_list(250, 5)[0].to_pylist())
+        ]
+        batch = json.loads(call(f"{server.url}/api/v1/lookup", token, json.dumps({"records": records}).encode())[1])
+        assert [match["id"] for match in batch["matches"]] == [record["id"] for record in records]
         answer = call(url, token)
         assert json.loads(answer[1])["company_id"] == store.show("crm:7").id
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
-        assert call(url, token)[0] == 503
         assert call(url, token) == answer
     assert set(multiprocessing.active_children()) <= others
 

@@ -1,3 +1,4 @@
+import pyarrow as pa
 import pytest
 
 from samefirm import SamefirmError, Store
@@ -22,7 +23,7 @@ def test_a_bad_lookup_says_why(three, record, message):
 
 
 def test_a_store_of_another_normaliser_answers_at_once(three, monkeypatch):
-    monkeypatch.setattr("samefirm.store.engine.code_version", lambda *packages: "improved")
+    monkeypatch.setattr("samefirm.store.engine.code_version", lambda *_, **__: "improved")
     three.store = Store(three.store.path)
     assert three.store.lookup(website="tarnwick.com").company_id == "C1"
     three.ingest("d", "website\ntarnwick.com")
@@ -112,3 +113,60 @@ def test_an_answer_has_the_companys_source_ids_and_the_records_own_id(three):
     known, unknown = three.store.lookup_many([{"id": 17, "website": "tarnwick.com"}, {"id": "x", "name": "Halvorsen"}])
     assert (known.id, known.source_ids) == ("17", {"a": ["1"], "d": ["8", "9"]})
     assert (unknown.id, unknown.source_ids) == ("x", {})
+
+
+def test_a_store_that_is_kept_open_answers_as_a_new_one_after_every_kind_of_change(three):
+    reader, store = Store(three.store.path), three.store
+    records = [{"website": "tarnwick.com"}, {"name": "Quillfeather Bakery", "city": "Dayton"}, {"name": "Zorvane"}]
+    rows = "id|name|website\n" + "".join(f"{id}|Tarnwick Tooling|tarnwick.com\n" for id in range(3))
+    changes = [
+        lambda: three.ingest("a", f"{rows}9|Zorvane|zorvane.io".replace("\n1|", "\n5|")),
+        lambda: store.split("a:0", "a:2"),
+        lambda: store.merge("a:9", "a:1"),
+        lambda: three.ingest("a", "id|name|website\n9|Halvorsen Optics|halvorsen.no"),
+        lambda: store.undo(run=max(store.stats().runs)),
+        lambda: store.erase("a:9"),
+    ]
+    answers = [reader.lookup_many(records)]
+    for change in changes:
+        change()
+        answers.append(reader.lookup_many(records))
+        assert answers[-1] == Store(store.path).lookup_many(records) != answers[-2]
+
+
+@pytest.fixture
+def mastered(tmp_path):
+    rows = {"id": ["0017", "18", "V9"], "name": ["Tarnwick Tools", "Okapi Freight", "Quillfeather Bakery"]}
+    store = Store(tmp_path / "firms.db")
+    store.ingest(pa.table(rows), "erp", master="erp")
+    store.ingest(pa.table({"id": ["44"], "name": ["Zorvane Holdings"]}), "crm")
+    return store
+
+
+@pytest.mark.parametrize(
+    ("record", "master_id", "rule"),
+    [
+        ({"name": "Okapi Freight", "master_id": "V9"}, "V9", "master_id"),
+        ({"master_id": " 18"}, "18", "master_id"),
+        ({"master_id": 17.0}, "0017", "master_id"),
+        ({"name": "Okapi Freight", "master_id": "44"}, "18", "site"),
+        ({"name": "Okapi Freight", "master_id": "#N/A"}, "18", "site"),
+        ({"master_id": "99"}, None, "new"),
+    ],
+)
+def test_a_lookup_obeys_a_master_id(mastered, record, master_id, rule):
+    match = mastered.lookup(**record)
+    assert (match.master_id, match.rule) == (master_id, rule)
+    assert mastered.lookup_many([record] * 25) == [match] * 25
+
+
+def test_a_written_rule_comes_before_a_master_id(mastered):
+    never = {"never": [[{"name": "Okapi Freight"}, {"name": "Quillfeather Bakery"}]]}
+    assert Store(mastered.path, rules=never).lookup("Okapi Freight", master_id="V9").master_id == "18"
+
+
+def test_a_files_master_ids_are_obeyed_unless_nearly_all_point_to_strangers(mastered, capsys):
+    rows = pa.table({"name": ["Okapi Freight"] * 25, "master_id": ["V9"] * 25})
+    assert set(mastered.lookup_file(rows[:5])["master_id"].to_pylist()) == {"V9"}
+    assert set(mastered.lookup_file(rows)["master_id"].to_pylist()) == {"18"}
+    assert "The master_id of 25 rows is not obeyed" in capsys.readouterr().err

@@ -124,9 +124,10 @@ def _option(name: str, kind: Any, default: Any = None) -> Parameter:
 
 
 # An option for each role, so that a new role needs no line here.
+_FIELDS = (*ROLES, "master_id")
 _OPTIONS = [
     _option("store", StoreArgument, Parameter.empty),
-    *(_option(role, Annotated[str | None, Option(metavar="TEXT", help=f"Its {role}.")]) for role in ROLES),
+    *(_option(role, Annotated[str | None, Option(metavar="TEXT", help=f"Its {role}.")]) for role in _FIELDS),
     _option("file", Annotated[str | None, Option("--file", metavar="FILE", help="Look up each row, and print CSV.")]),
     *(_option("column", ColumnOption), _option("encoding", EncodingOption), _option("sheet", SheetOption)),
     *(_option("config", ConfigOption), _option("model", ModelOption), _option("as_json", JsonOption, False)),

@@ -3,22 +3,23 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints
+from samefirm.arrays.kernels import Flags, Ints
 from samefirm.arrays.keys import Keys, combine, hashed, where
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
 from samefirm.columns.clues.agreed_columns import AGREE
 from samefirm.columns.lexicon import Lexicon, prior_lexicon
+from samefirm.columns.phrases import find_sorted
 from samefirm.judge.fields import Fields
 from samefirm.judge.findings import Finding, Reasons, as_reasons, holds
 from samefirm.judge.identifiers import (
+    ALIAS,
     DUNS,
     ByRow,
     Domains,
     IdentifierKind,
     Identifiers,
     Trust,
-    are_aliases,
     read_aliases,
     read_identifiers,
     shared_findings,
@@ -49,6 +50,13 @@ class Clues:
     def __len__(self) -> int:
         return len(self.records)
 
+    def take(self, rows: Ints, records: Records, lexicon: Lexicon) -> "Clues":
+        """Return the clues of some rows, which are `records` with their words numbered anew."""
+        some = Clues(records, lexicon, self.distrust)
+        if "identifiers" in vars(self):  # They take the longest to read.
+            some.identifiers = self.identifiers.take(rows)
+        return some
+
     @once
     def names(self) -> Names:
         return read_names(self.fields)
@@ -63,7 +71,7 @@ class Clues:
 
     @once
     def _claimed(self) -> Identifiers:
-        return read_identifiers(self.fields, self.domains)
+        return read_identifiers(self.fields)
 
     @once
     def _aliases(self) -> Identifiers:
@@ -87,22 +95,21 @@ class Clues:
         if len(contested):
             spared = where(self.distrust.spares(found))
             # A row without a name must not become a bridge between strangers.
-            bridges = found.owned() & np.isin(found.key, contested)
-            bridges[bridges] = Clues(self.records.take(found.row[bridges]), self.fields.lexicon).names.stem == 0
+            if (bridges := found.owned() & (find_sorted(contested, found.key) >= 0)).any():
+                bridges[bridges] = Clues(self.records.take(found.row[bridges]), self.fields.lexicon).names.stem == 0
             found = found._replace(trust=np.where(bridges, np.int8(Trust.CLAIMED), found.trust)).take(spared)
         return found.by_row(len(self))
 
     @once
     def all_names(self) -> ByRow:
         own = Identifiers.of(*Keys.of(self.names.whole), IdentifierKind.NAME, Trust.OWN)
-        aliases = self._aliases.take(self.distrust.spares(self._aliases))
+        aliases = self._aliases.take(self.distrust.spares(self._aliases)) if len(self._aliases.row) else self._aliases
         return Identifiers.in_order([own, aliases]).by_row(len(self))
 
     def mark_fillers(self) -> None:
         """Mark in the lexicon, where the matcher sees it, the aliases that too many names share."""
         if len(self.distrust.crowded) and len(self._aliases.row):
-            words = self.fields.words(Field.CLUE)[1]
-            aliases = words[are_aliases(self.records.vocabulary.take(words))]
+            aliases = self.fields.clues(ALIAS)[1]
             self.fields.lexicon["is_filler"][aliases[~self.distrust.spares(self._aliases)]] = True
 
     @once
@@ -142,19 +149,19 @@ class Clues:
         return self.vetoes[0].parts(theirs.vetoes[0], left, right)
 
     def _agreed(self) -> Veto:
-        rows, words = self.fields.texts(Field.CLUE)
+        rows, words = self.fields.clues(AGREE)
+        marks = Keys(rows, self.fields.lexicon["hash"][words])
         if not len(rows):
-            return Veto.of(Rule.DISAGREE, Keys.concat([]), len(self))
-        own = where(pc.starts_with(words, AGREE).to_numpy(zero_copy_only=False))
-        columns = pc.list_element(pc.split_pattern(words := words.take(own), ":", max_splits=2), 1)
-        return Veto.of(Rule.DISAGREE, Keys(rows[own], hashed(words)), len(self), hashed(columns))
+            return Veto.of(Rule.DISAGREE, marks, len(self))
+        columns = pc.list_element(pc.split_pattern(self.records.vocabulary.take(words), ":", max_splits=2), 1)
+        return Veto.of(Rule.DISAGREE, marks, len(self), hashed(columns))
 
     def _registered(self, sound: Identifiers) -> Veto:
         """Numbers of one kind must be equal. Two countries' numbers are two firms', unless the very names are equal."""
+        if not len(sound.row):
+            return Veto.of(Rule.TWO_NUMBERS, sound.keys(), len(self))
         national = sound.take(where(sound.country != 0))
-        names: Hashes = national.key
-        if len(national.row):
-            names = combine(self.names.whole, self.fields.whole(Field.LEGAL))[national.row]
+        names = combine(self.names.whole, self.fields.whole(Field.LEGAL))[national.row]
         marks = Keys.concat([sound.keys(), Keys(national.row, national.country), Keys(national.row, names)])
         kinds = np.concatenate([sound.register, np.zeros(2 * len(national.row), np.uint64)])
         return Veto.of(Rule.TWO_NUMBERS, marks, len(self), kinds)

@@ -68,7 +68,7 @@ class Edges(NamedTuple):
         kinds = pa.array(combine(reason.view(np.uint64), self.rule.astype(np.uint64))).dictionary_encode()
         example = np.empty(len(kinds.dictionary), np.intp)
         example[kinds.indices.to_numpy()] = np.arange(len(kinds))
-        words = list(map(_in_words, self.rule[example].tolist(), reason[example].tolist()))
+        words = list(map(reason_in_words, self.rule[example].tolist(), reason[example].tolist()))
         return pa.DictionaryArray.from_arrays(kinds.indices, pa.array(words, pa.string()))
 
 
@@ -76,6 +76,7 @@ _NONE = Edges.of(*np.zeros((7, 0), np.int32))
 
 
 @lru_cache(2**14)
-def _in_words(rule: int, reason: int) -> str:
+def reason_in_words(rule: int, reason: int) -> str:
+    """Put one edge's rule and findings in words."""
     findings, verdict = in_words(reason), Rule(rule).words
     return "; ".join([verdict] * (bool(verdict) and verdict not in findings) + findings)

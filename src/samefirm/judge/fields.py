@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Hashes, Ints
+from samefirm.arrays.kernels import Hashes, Ints, Ragged, kernel
 from samefirm.arrays.keys import Keys, where
-from samefirm.arrays.order import starts_run
 from samefirm.columns import Field, Records
-from samefirm.columns.lexicon import Lexicon
+from samefirm.columns.lexicon import PREFIX_LETTERS, Lexicon
+from samefirm.columns.records import FIELDS, words_of
+from samefirm.columns.words import as_numpy
 
 
 class Fields(NamedTuple):
@@ -18,12 +20,20 @@ class Fields(NamedTuple):
 
     def words(self, field: Field) -> tuple[Ints, Ints]:
         """The row and the word id of each word in this field."""
-        offsets, words = self.records.field(field)
-        return np.arange(len(self.records), dtype=np.int32).repeat(offsets[1:] - offsets[:-1]), words
+        rows = np.arange(len(self.records), dtype=np.int32).repeat(self.records.count(field))
+        return rows, self.records.field(field).values if len(rows) else rows
 
     def texts(self, field: Field) -> tuple[Ints, pa.StringArray]:
         rows, words = self.words(field)
         return rows, self.records.vocabulary.take(words) if len(words) else self.records.vocabulary[:0]
+
+    def clues(self, start: str) -> tuple[Ints, Ints]:
+        """The row and the word id of each clue that has this start, such as `alias:`."""
+        rows, words = self.words(Field.CLUE)
+        own = where(self.lexicon["prefix"][words] == int.from_bytes(start.encode()[:PREFIX_LETTERS]))
+        if len(own):
+            own = own[as_numpy(pc.starts_with(self.records.vocabulary.take(words[own]), start), np.bool_)]
+        return rows[own], words[own]
 
     def keys(self, field: Field) -> Keys:
         rows, words = self.words(field)
@@ -31,15 +41,28 @@ class Fields(NamedTuple):
 
     def whole(self, field: Field) -> Hashes:
         """A hash of each row's words in any order, 0 if it has none."""
-        return self.keys(field).summed(len(self.records))
-
-    def rarest(self, field: Field) -> Hashes:
-        """A hash of the first of each row's rarest address words, 0 if it has none."""
-        rows, words = self.words(field)
-        weights = self.lexicon["address_weight"][words]
-        highest, hashes = np.zeros(len(self.records), np.float32), np.zeros(len(self.records), np.uint64)
-        np.maximum.at(highest, rows, weights)
-        best = where(weights == highest[rows])
-        best = best[starts_run(rows[best])]
-        hashes[rows[best]] = self.lexicon["hash"][words[best]]
+        hashes = np.zeros(len(self.records), np.uint64)
+        _sum_words(self.records.words, self.lexicon, int(field), hashes)
         return hashes
+
+    def rarest_of_street(self) -> Hashes:
+        """A hash of the first of each row's rarest street words, 0 if it has none."""
+        hashes = np.zeros(len(self.records), np.uint64)
+        _find_rarest(self.records.words, self.lexicon, hashes)
+        return hashes
+
+
+@kernel
+def _sum_words(words: Ragged, lexicon: Lexicon, field: int, hashes: Hashes) -> None:
+    for record in range(len(hashes)):
+        for at in range(words.offsets[record * FIELDS + field], words.offsets[record * FIELDS + field + 1]):
+            hashes[record] += lexicon[words.values[at]].hash
+
+
+@kernel
+def _find_rarest(words: Ragged, lexicon: Lexicon, hashes: Hashes) -> None:
+    for record in range(len(hashes)):
+        highest = np.float32(-1)
+        for word in words_of(words, record, Field.STREET):
+            if lexicon[word].address_weight > highest:
+                highest, hashes[record] = lexicon[word].address_weight, lexicon[word].hash

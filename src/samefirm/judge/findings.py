@@ -96,6 +96,9 @@ class Finding(IntEnum):
     SHARED_VALUE = 61, "unspoken"  # a number, domain or email, however little it is to be trusted
 
 
+_WORDING = [(int(finding), finding.topic, finding.words) for finding in Finding]
+
+
 def holds(reasons: Reasons, findings: int) -> Flags:
     """Say which reasons have any of these findings."""
     return reasons & np.int64(findings) != 0
@@ -114,7 +117,7 @@ def in_words(reason: int) -> list[str]:
     if reason & Finding.FOREIGN_HOST and reason & (Finding.SAME_NAME | Finding.SPELT_DIFFERENTLY):
         reason &= ~Finding.FOREIGN_HOST  # Under one name, it does not matter whose domain it is.
     by_topic: dict[str, str] = {}
-    for finding in Finding:
-        if reason & finding:
-            by_topic.setdefault(finding.topic, finding.words)
+    for bit, topic, words in _WORDING:
+        if reason & bit:
+            by_topic.setdefault(topic, words)
     return list(filter(None, by_topic.values()))

@@ -21,6 +21,7 @@ from samefirm.tables.text import hash_text, lengths, one_chunk, trimmed
 _NO_ID = r"(?i)^(?:[0.]+|0+AAA|-1|[-?]+|#?n/a|none|null|nan|unknown|tbd)$"  # Salesforce's blank id is zeros and AAA.
 # Another system's numbers often fall among the master's by chance. Then nearly all of them point to strangers.
 _STRANGERS, _ENOUGH_TO_TELL = 0.9, 20
+_WIDEST_ID = 20  # digits, with the leading zeros
 
 
 class BadIds(NamedTuple):
@@ -50,6 +51,13 @@ def find_ids(wanted: pa.StringArray, ids: pa.StringArray) -> Ints:
         at = pc.index_in(_as_numbers(wanted.take(lost)), plain.filter(is_sole).dictionary_decode())
         found[lost] = pc.index_in(distinct.filter(is_sole).take(at), ids).fill_null(-1)
     return np.where(lengths(wanted) > 0, found, np.int32(-1))
+
+
+def spellings_of(ids: pa.StringArray) -> set[str]:
+    """Return the ids among which `find_ids` would choose for these, for a list too long to be read whole."""
+    numbers = filter(str.isdecimal, _as_numbers(ids).to_pylist())
+    padded = (number.zfill(width) for number in numbers for width in range(len(number), _WIDEST_ID + 1))
+    return {*ids.to_pylist(), *(number + end for number in padded for end in ("", ".0", ".00"))}
 
 
 def _as_numbers(ids: pa.StringArray) -> pa.StringArray:

@@ -9,15 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, inner, kernel, offsets_of, row
+from samefirm.arrays.kernels import (
+    Flags,
+    Hashes,
+    Ints,
+    Ragged,
+    extend_hash,
+    inner,
+    kernel,
+    offsets_of,
+    positions_in,
+    row,
+)
 from samefirm.arrays.keys import Keys, combine, hashed
-from samefirm.arrays.letters import common_letters, common_start
+from samefirm.arrays.letters import Bytes, common_letters, common_start
 from samefirm.arrays.order import order_of
 from samefirm.columns import Field, have_check_digits, identifying_clues
-from samefirm.columns.cells import matches
-from samefirm.columns.phrases import joined
+from samefirm.columns.lexicon import Lexicon
+from samefirm.columns.records import FIELDS, words_of
 from samefirm.columns.registrations import may_be_of_groups
-from samefirm.columns.words import Words, as_bytes, as_numpy, hash_words
+from samefirm.columns.words import as_bytes, as_numpy, hash_words
 from samefirm.judge.fields import Fields
 from samefirm.judge.findings import Finding, Reasons
 
@@ -26,7 +37,9 @@ Codes = NDArray[np.int8]
 _UNSURE_KINDS = pa.array(["unchecked", "hra", "hrb", "vr", "gnr"])
 # A DUNS names a site. It stands under this in place of a country, and so equals no country's number.
 DUNS = hashed(pa.array(["duns"]))[0]
-_ALIAS = "alias:"
+ALIAS = "alias:"
+_SOURCES = as_bytes(pa.array(["mail:", "page:", "contact:"]))  # the clues that say where a domain was read
+_POINT, _HYPHEN = b".-"
 _WORD = 4  # letters that a name and a domain must share, to be more than chance
 _ADDED = 6  # letters that a firm's domain may add to its name, as in getokapi or okapigroup
 
@@ -81,11 +94,13 @@ class Identifiers(NamedTuple):
 
     @staticmethod
     def in_order(parts: Sequence["Identifiers"]) -> "Identifiers":
+        if len(parts := [part for part in parts if len(part.row)]) < 2:
+            return parts[0] if parts else _NONE
         found = Identifiers._make(map(np.concatenate, zip(*parts, strict=True)))
         return found.take(order_of(found.row))
 
     def take(self, which: NDArray[np.integer] | Flags) -> "Identifiers":
-        return Identifiers._make(column[which] for column in self)
+        return Identifiers._make([column[which] for column in self])
 
     def keys(self) -> Keys:
         return Keys(self.row, self.key)
@@ -96,7 +111,7 @@ class Identifiers(NamedTuple):
 
     def owned(self) -> Flags:
         """Say which are domains that read like their row's name."""
-        return (self.kind == IdentifierKind.DOMAIN) & (self.trust == Trust.OWN)
+        return (self.kind == IdentifierKind.DOMAIN.value) & (self.trust == Trust.OWN.value)
 
     def by_row(self, rows: int) -> "ByRow":
         return ByRow(offsets_of(np.bincount(self.row, minlength=rows)), self)
@@ -114,29 +129,25 @@ class Domains(NamedTuple):
         return pc.replace_substring(pc.list_element(pc.split_pattern(self.text, ".", max_splits=1), 0), "-", "")
 
 
-def read_identifiers(fields: Fields, domains: Domains) -> Identifiers:
-    rows, clues = fields.texts(Field.CLUE)
-    parts = [_NONE, *_numbers(fields)]
+def read_identifiers(fields: Fields) -> Identifiers:
+    parts, domains = _numbers(fields), fields.keys(Field.DOMAIN)
     if len(domains.row):
-        trust = _trust_in(domains, fields, combine(hashed(clues), rows.astype(np.uint64)))
-        parts.append(Identifiers.of(domains.row, hashed(domains.text), IdentifierKind.DOMAIN, trust))
-    if len(rows):
-        own = as_numpy(matches(clues, f"^(?:{'|'.join(identifying_clues())}):"), np.bool_)
-        parts.append(Identifiers.of(rows[own], hashed(clues.filter(own)), IdentifierKind.ACCOUNT))
+        trust, text = np.zeros(len(domains.row), np.int8), as_bytes(fields.records.vocabulary)
+        room = np.empty((2, len(text.values)), np.uint8)
+        _weigh_domains(fields.records.words, text, fields.lexicon, _SOURCES, room, trust)
+        parts.append(Identifiers.of(*domains, IdentifierKind.DOMAIN, trust))
+    for rows, words in (fields.clues(f"{kind}:") for kind in identifying_clues()):
+        if len(rows):
+            parts.append(Identifiers.of(rows, fields.lexicon["hash"][words], IdentifierKind.ACCOUNT))
     return Identifiers.in_order(parts)
 
 
 def read_aliases(fields: Fields) -> Identifiers:
-    rows, clues = fields.texts(Field.CLUE)
+    rows, words = fields.clues(ALIAS)
     if not len(rows):
         return _NONE
-    own = are_aliases(clues)
-    names = as_bytes(pc.utf8_slice_codeunits(clues.filter(own), len(_ALIAS)))
-    return Identifiers.of(rows[own], hash_words(names), IdentifierKind.NAME, Trust.CLAIMED)
-
-
-def are_aliases(clues: pa.StringArray) -> Flags:
-    return as_numpy(pc.starts_with(clues, _ALIAS), np.bool_)
+    names = as_bytes(pc.utf8_slice_codeunits(fields.records.vocabulary.take(words), len(ALIAS)))
+    return Identifiers.of(rows, hash_words(names), IdentifierKind.NAME, Trust.CLAIMED)
 
 
 def _numbers(fields: Fields) -> list[Identifiers]:
@@ -158,40 +169,58 @@ def _numbers(fields: Fields) -> list[Identifiers]:
     ]
 
 
-def _trust_in(domains: Domains, fields: Fields, clues: Hashes) -> Codes:
-    def marked(clue: str) -> Flags:
-        if not len(clues):
-            return np.zeros(len(domains.row), np.bool_)
-        words = hashed(pc.binary_join_element_wise(clue, domains.text, ":"))
-        return np.isin(combine(words, domains.row.astype(np.uint64)), clues)
-
-    names = joined(Words(fields.records.field(Field.NAME), fields.records.vocabulary), "").take(domains.row)
-    trust = np.zeros(len(names), np.int8)
-    _weigh_domains(as_bytes(names), as_bytes(domains.labels()), marked("mail"), marked("page"), trust)
-    trust[marked("contact")] = Trust.OWN
-    return trust
-
-
 @kernel
-def _weigh_domains(names: Ragged, labels: Ragged, by_mail: Flags, by_page: Flags, trust: Codes) -> None:
+def _weigh_domains(words: Ragged, text: Ragged, lexicon: Lexicon, sources: Ragged, room: Bytes, trust: Codes) -> None:
+    """Give each domain its trust. `room` has a line each for a name without spaces, and a label without hyphens."""
+    at = 0
+    for record in range(len(words.offsets) // FIELDS):
+        clues = words_of(words, record, Field.CLUE)
+        for word in words_of(words, record, Field.DOMAIN):
+            domain, name_end, label_end = row(text, word), 0, 0
+            for part in words_of(words, record, Field.NAME):
+                for letter in row(text, part):
+                    room[0, name_end], name_end = letter, name_end + 1
+            for letter in domain:
+                if letter == _POINT:
+                    break
+                room[1, label_end], label_end = letter, label_end + (letter != _HYPHEN)
+            by_mail = _has_clue(clues, lexicon, row(sources, 0), domain)
+            by_page = _has_clue(clues, lexicon, row(sources, 1), domain)
+            trust[at] = _trust_in(room[0, :name_end], room[1, :label_end], by_mail, by_page)
+            if _has_clue(clues, lexicon, row(sources, 2), domain):
+                trust[at] = Trust.OWN.value
+            at += 1
+
+
+@inner
+def _has_clue(clues: Ints, lexicon: Lexicon, kind: Bytes, value: Bytes) -> bool:
+    wanted, found = extend_hash(extend_hash(np.uint64(0), kind), value), False
+    for word in clues:
+        found |= lexicon[word].hash == wanted
+    return found
+
+
+@inner
+def _trust_in(name: Bytes, label: Bytes, by_mail: bool, by_page: bool) -> int:
     """An email may be at a bookkeeper, and a page at a directory, so they must read more like the name."""
-    for at in range(len(trust)):
-        name, label = row(names, at), row(labels, at)
-        start, common = common_start(name, label), common_letters(name, label)
-        spells_name = common == len(name) and len(label) <= len(name) + _ADDED * (len(name) >= _WORD)
-        made_of_name = start == len(label) or (start >= _WORD and common == len(label))
-        if spells_name or len(name) == 0 or (made_of_name and not by_page[at]):
-            trust[at] = Trust.OWN.value
-        elif by_mail[at] or by_page[at]:
-            trust[at] = Trust.CLAIMED.value if made_of_name else Trust.WEAK.value
-        else:
-            alike = start >= _WORD or common == len(label) > _WORD + 1
-            trust[at] = Trust.OWN.value if alike else Trust.CLAIMED.value
+    start, common = common_start(name, label), common_letters(name, label)
+    spells_name = common == len(name) and len(label) <= len(name) + _ADDED * (len(name) >= _WORD)
+    made_of_name = start == len(label) or (start >= _WORD and common == len(label))
+    if spells_name or len(name) == 0 or (made_of_name and not by_page):
+        return Trust.OWN.value
+    if by_mail or by_page:
+        return Trust.CLAIMED.value if made_of_name else Trust.WEAK.value
+    return Trust.OWN.value if start >= _WORD or common == len(label) > _WORD + 1 else Trust.CLAIMED.value
 
 
 class ByRow(NamedTuple):
     starts: Ints
     values: Identifiers
+
+    def take(self, rows: Ints) -> "ByRow":
+        counts = self.starts[rows + 1] - self.starts[rows]
+        values = self.values.take(positions_in(self.starts[rows], counts))
+        return ByRow(offsets_of(counts), values._replace(row=np.arange(len(rows), dtype=np.int32).repeat(counts)))
 
 
 def shared_findings(ours: ByRow, theirs: ByRow, left: Ints, right: Ints) -> Reasons:

@@ -14,7 +14,7 @@ class Places:
     """Each field is a hash for each row, 0 where the row has no such field."""
 
     def __init__(self, fields: Fields) -> None:
-        self.street = fields.rarest(Field.STREET)  # so that W Erie is Erie St
+        self.street = fields.rarest_of_street()  # so that W Erie is Erie St
         self.number = fields.whole(Field.NUMBER)
         self.city = fields.whole(Field.PLACE)
         self.postcode = fields.whole(Field.POSTCODE)

@@ -8,6 +8,7 @@ import numpy as np
 from samefirm.arrays.kernels import Flags, Hashes
 from samefirm.arrays.keys import distinct_values, where
 from samefirm.arrays.order import distinct, numbered
+from samefirm.columns.phrases import find_sorted
 from samefirm.judge.identifiers import Codes, IdentifierKind, Identifiers
 
 _NAMES_PER_NUMBER = 3  # Under more unrelated names, a number is a clerk's placeholder, the buyer's or an agent's.
@@ -28,13 +29,14 @@ class Uses(NamedTuple):
 
 
 class Distrust(NamedTuple):
-    crowded: Hashes = _NONE  # values that too many unrelated names share
-    contested: Hashes = _NONE  # values that two or more do
+    crowded: Hashes = _NONE  # values that too many unrelated names share, sorted
+    contested: Hashes = _NONE  # values that two or more do, sorted
     registers: Hashes = _NONE  # kinds of number that are no identifier in these lists
 
     def spares(self, found: Identifiers) -> Flags:
         """Say which values still count. A domain that is plainly a row's own always does."""
-        return (found.owned() | ~np.isin(found.with_courts(), self.crowded)) & ~np.isin(found.register, self.registers)
+        spared = found.owned() | (find_sorted(self.crowded, found.with_courts()) < 0)
+        return spared & ~np.isin(found.register, self.registers) if len(self.registers) else spared
 
     def notes(self) -> list[str]:
         note = (

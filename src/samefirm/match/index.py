@@ -13,7 +13,7 @@ from samefirm.arrays.order import distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
-from samefirm.columns.lexicon import References, Sides
+from samefirm.columns.lexicon import Lexicon, References, Sides
 from samefirm.columns.records import FIELDS
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
@@ -88,12 +88,15 @@ class Index:
     def take(self, rows: Ints) -> "Index":
         """Return an index of some of the rows, which keeps the counts of them all."""
         some = copy(self)
+        clues = vars(some).get("clues")  # Once these are there, the lexicon has its fillers marked.
         for name in ("table", "clues", "itself", "_identifiers", "_later_copies"):
             vars(some).pop(name, None)
         some.references, some.precedence = self.references.take(rows), self.precedence[rows]
         some.namesakes, some.columns = self.namesakes.take(rows), self.columns.take(rows, some.records)
         some.hidden, some._distrust = self.hidden[rows], lambda: self.clues.distrust
         some.lookalikes = self.lookalikes.take(rows)
+        if clues:
+            some.clues = clues.take(rows, some.records, some.references.lexicon)
         some._find_copies()
         return some
 
@@ -119,11 +122,14 @@ class Index:
         points = self.records.coordinates
         return Query(self.records, self.references.beside_itself(), self.clues, self._context(points))
 
-    def beside(self, records: Records) -> Query:
+    def beside(self, records: Records, known: Clues | None = None) -> Query:
+        """Make a query of some records. `known` holds their clues, if those were read already."""
         distrust = self.clues.distrust  # This comes first, since it marks the lexicon that is then copied.
         sides, points = self.references.beside(records), records.coordinates
         renumbered = Records(sides.records, as_strings(sides.text), sides.lexicon["sound"], points)
         clues = Clues(renumbered, sides.lexicon, distrust)
+        if known:
+            clues.identifiers, clues.names = known.identifiers, known.names
         clues.mark_fillers()
         return Query(records, sides, clues, self._context(points))
 
@@ -139,9 +145,9 @@ class Index:
         """Free the keys, which take most of the memory and which only searching needs."""
         vars(self).pop("table", None)
 
-    def search(self, records: Records, types: set[Key] | None = None) -> Pairs:
+    def search(self, records: Records, types: set[Key] | None = None, lexicon: Lexicon | None = None) -> Pairs:
         """Find each record's likeliest rows by the rare keys that they share. Of equal rows only one is found."""
-        lexicon = self.references.describe(records.vocabulary, records.sounds)
+        lexicon = self.references.describe(records.vocabulary, records.sounds) if lexicon is None else lexicon
         sides = Sides(self.records.words, records.words, lexicon, as_bytes(records.vocabulary))
         return search(self.table, sides, records.coordinates, self.config.blocking, types or self.budget.types)
 

@@ -12,7 +12,7 @@ from samefirm.config import Rules
 from samefirm.judge import Clues, Edges
 from samefirm.judge.written import Written, find_written
 from samefirm.pipeline.run import Run
-from samefirm.resolve.written_links import ruled_links
+from samefirm.resolve.written_links import ruled_links, with_named
 from samefirm.tables import stack_roles
 
 
@@ -23,8 +23,7 @@ def with_written_rules(answered: Edges, run: Run, named: Edges | None = None) ->
     """
     named = Edges.concat([]) if named is None else named
     ruled, notes = _ruled(answered, run, Pairs(*named[:3]))
-    is_refused = np.isin(pair_codes(*named[:2]), pair_codes(*ruled[:2]))
-    return Edges.concat([ruled, named.take(~is_refused & ~np.isin(named.right, ruled.right[ruled.is_match]))]), notes
+    return with_named(ruled, named), notes
 
 
 def are_forbidden(pairs: Pairs, run: Run) -> Flags:

@@ -53,13 +53,13 @@ def assign(
         refused = np.isin(pair_codes(scores.left, scores.right), pair_codes(ruled.left, ruled.right))
         is_open = ~refused & ~np.isin(scores.right, forced.right)
         scores, revised = scores.take(is_open), revised and revised.take(is_open)
-    links = _matches_and_doubts(contest(scores, model, owners), model)
+    links = matches_and_doubts(contest(scores, model, owners), model)
     if revised is None:
         return Assignment(_in_order_of_record([links, forced]), links.take(slice(0)))
     matches, doubts = links.take(links.is_match), links.take(~links.is_match)
     again = contest(revised.take(~np.isin(revised.right, matches.right)), model, owners)
     again = again._replace(reason=again.reason & ~Finding.LEARNED | again.is_match * np.int64(Finding.LEARNED))
-    new = _matches_and_doubts(again, model)
+    new = matches_and_doubts(again, model)
     gone = np.setdiff1d(pair_codes(doubts.left, doubts.right), pair_codes(new.left, new.right))
     learned = again.take(again.is_match | np.isin(pair_codes(again.left, again.right), gone))
     return Assignment(
@@ -67,7 +67,8 @@ def assign(
     )
 
 
-def _matches_and_doubts(edges: Edges, model: Model) -> Edges:
+def matches_and_doubts(edges: Edges, model: Model) -> Edges:
+    """Keep the matches of a contest, and the pairs for review of the records that have none."""
     has_match = np.zeros(edges.right.max(initial=0) + 1, np.bool_)
     has_match[edges.right[edges.is_match]] = True
     doubtful = (edges.rule == Rule.TIE) | (edges.score >= model.limits(model.grain).review)

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Ints
-from samefirm.arrays.order import distinct, numbered
+from samefirm.arrays.order import distinct, numbered, starts_run
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.columns import Field, Records
 from samefirm.judge import Clues, Edges, Finding, Rule, holds
@@ -16,8 +16,8 @@ from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
 from samefirm.match.rivals import rivals_among, score_rivals, shortlist
 from samefirm.match.scores import Candidates, Scores
-from samefirm.resolve.assignment import assign, contest
-from samefirm.resolve.written_links import Sides, ruled_links
+from samefirm.resolve.assignment import assign, contest, matches_and_doubts
+from samefirm.resolve.written_links import Sides, ruled_links, with_named
 
 # A record without a name asks who has one of these.
 _HELD = {
@@ -26,13 +26,15 @@ _HELD = {
     "email": Finding.SAME_EMAIL,
     "phone": Finding.SAME_PHONE,
 }
+_NONE = Edges.concat([])
 
 
 class Near(NamedTuple):
     """What searching the whole index found for some records."""
 
-    records: Records
+    clues: Clues  # of the records
     blocked: Pairs
+    named: Edges  # the rows whose ids the records give
     written: tuple[Written, Written]  # the rows of the index that the rules name, and the records
     rows: Ints  # all that the records may match
 
@@ -46,14 +48,15 @@ class Leads(NamedTuple):
     held_by: dict[int, str]  # the identifier by which a record without a name was matched
 
 
-def rows_near(matcher: Matcher, records: Records, origins: pa.Table, written: Written) -> Near:
+def rows_near(matcher: Matcher, records: Records, origins: pa.Table, written: Written, named: Edges = _NONE) -> Near:
     index = matcher.index
-    clues, blocked = Clues(records, distrust=index.clues.distrust), index.search(records)
+    lexicon = index.references.describe(records.vocabulary, records.sounds)
+    clues, blocked = Clues(records, lexicon, index.clues.distrust), index.search(records, lexicon=lexicon)
     theirs = find_written(index.config.rules, origins, clues)
     rules = zip(written.together, theirs.together, strict=True)
-    named = [side for sides, own in rules if any(map(len, own)) for side in sides]
-    rows = distinct(np.concatenate([blocked.left, index.sharing_identifiers(clues)[0], *named]))
-    return Near(records, blocked, (written, theirs), rows[~index.hidden[rows]])
+    ruled = [side for sides, own in rules if any(map(len, own)) for side in sides]
+    rows = distinct(np.concatenate([blocked.left, index.sharing_identifiers(clues)[0], named.left, *ruled]))
+    return Near(clues, blocked, named, (written, theirs), rows[~index.hidden[rows]])
 
 
 def link_records(
@@ -66,30 +69,32 @@ def link_records(
     matcher, (first, number) = whole.take(rows), numbered(company)
     owners = first[number]
     matcher.index.clues.share_vetoes(owners)
-    query, model = matcher.index.beside(near.records), matcher.model.at("company")
+    query, model = matcher.index.beside(near.clues.records, near.clues), matcher.model.at("company")
     blocked = near.blocked._replace(left=rows.searchsorted(near.blocked.left).astype(np.int32))
     candidates, scores = score_among_owners(matcher, query, blocked, owners)
-    nameless = near.records.count(Field.NAME) == 0
 
-    ours, theirs = near.written
-    together, apart = (_among(rows, ours.together), theirs.together), (_among(rows, ours.apart), theirs.apart)
-    ruled = ruled_links(Edges.concat([]), together, apart, scores[:2], "company", owners).edges
-    links = assign(scores, matcher.revise(query, scores) if matcher.learned else None, ruled, model, owners).links
-    holders, held_by = _holders(scores.take(nameless[scores.right]), owners)
-    links = Edges.concat([links.take(~np.isin(links.right, holders.right) | (links.rule == Rule.WRITTEN)), holders])
+    ruled, others = _ruled(near, rows, scores, owners), contest(scores, model, owners)
+    if len(ruled.left) or matcher.learned:
+        links = assign(scores, matcher.revise(query, scores) if matcher.learned else None, ruled, model, owners).links
+    else:
+        links = matches_and_doubts(others, model)
+    held_by: dict[int, str] = {}
+    if (nameless := query.records.count(Field.NAME) == 0).any():
+        nameless[ruled.right[ruled.is_match]] = False
+        holders, held_by = _holders(scores.take(nameless[scores.right]), owners)
+        links = Edges.concat([links.take(~np.isin(links.right, holders.right)), holders])
 
-    unscored = Edges.of(blocked.left, blocked.right, 0, 0, False, Rule.NEW, "company")
-    others = contest(scores, model, owners).stopped(True, Rule.NEW)
-    leads = Edges.concat([links, others, unscored.take(numbered(blocked.right).first)])
+    best = blocked.take(starts_run(blocked.right))
+    unscored = Edges.of(best.left, best.right, 0, 0, False, Rule.NEW, "company")
+    leads = Edges.concat([links, others.stopped(True, Rule.NEW), unscored])
     is_link = np.arange(len(leads.left)) < len(links.left)
     leads = leads.take(np.lexsort((leads.rule, -leads.score, ~is_link, ~leads.is_match, leads.right)))
 
-    if site is None:
-        return Leads(leads, Edges.concat([]), set(links.right.tolist()), held_by)
-    matches = links.take(links.is_match)
-    within = candidates.take(
-        np.isin(pair_codes(scores.right, owners[scores.left]), pair_codes(matches.right, owners[matches.left]))
-    )
+    if site is None or not links.is_match.any():
+        return Leads(leads, _NONE, set(links.right.tolist()), held_by)
+    matched = np.full(len(query.records), -1)
+    matched[links.right[links.is_match]] = owners[links.left[links.is_match]]
+    within = candidates.take(matched[scores.right] == owners[scores.left])
     first, number = numbered(site)
     at_site = Candidates(within.pairs, rivals_among(within.pairs, first[number]))
     sites = contest(score_rivals(matcher, query, at_site, "site"), model.at("site"), first[number])
@@ -102,6 +107,17 @@ def score_among_owners(matcher: Matcher, query: Query, blocked: Pairs, owners: I
     pruned.score[query.records.count(Field.NAME)[pruned.right] == 0] = 0.5  # The pruner knows no nameless records.
     candidates = shortlist(matcher, query, pruned, "company", owners=owners).candidates
     return candidates, score_rivals(matcher, query, candidates, "company")
+
+
+def _ruled(near: Near, rows: Ints, scores: Scores, owners: Ints) -> Edges:
+    """Return the links that written rules force or forbid, and those that an id forces where they say nothing."""
+    (ours, theirs), named = near.written, near.named
+    if not (ours.together or ours.apart or len(named.left)):
+        return _NONE
+    named = named._replace(left=rows.searchsorted(named.left).astype(np.int32))
+    together, apart = (_among(rows, ours.together), theirs.together), (_among(rows, ours.apart), theirs.apart)
+    pairs = np.append(scores.left, named.left), np.append(scores.right, named.right)
+    return with_named(ruled_links(_NONE, together, apart, pairs, "company", owners).edges, named)
 
 
 def _among(rows: Ints, rules: Sides) -> Sides:

@@ -58,6 +58,12 @@ def ruled_links(
     )
 
 
+def with_named(ruled: Edges, named: Edges) -> Edges:
+    """Add the links that records have named by id, where the rules and answers say nothing else."""
+    is_open = ~_among(named.left, named.right, ruled) & ~np.isin(named.right, ruled.right[ruled.is_match])
+    return Edges.concat([ruled, named.take(is_open)])
+
+
 def _among(left: Ints, right: Ints, edges: Edges) -> Flags:
     return np.isin(pair_codes(left, right), pair_codes(edges.left, edges.right))
 

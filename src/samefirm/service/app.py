@@ -11,7 +11,7 @@ from samefirm.service.companies import Companies
 from samefirm.service.messages import MAX_BODY_BYTES
 from samefirm.service.monitoring import HEALTH, Monitor
 from samefirm.service.reconciliation import RECONCILE, Reconciling, token_in_address
-from samefirm.service.workers import LookupMany
+from samefirm.service.workers import Answering
 from samefirm.store import NotFound, Store
 from samefirm.web import is_token, json_app
 
@@ -21,12 +21,12 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 _CROSS_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization"}
 
 
-def create_app(store: Store, token: str, lookup_many: LookupMany) -> Flask:
-    """Make the web application. `lookup_many` is that of the store, or of the workers."""
+def create_app(store: Store, token: str, answering: Answering) -> Flask:
+    """Make the web application. Lookups and searches go to `answering`, which is the store or the workers."""
     app = json_app(__name__, MAX_BODY_BYTES, mistake_status=503)
     app.url_map.merge_slashes = False  # A source's id may be an address.
-    monitor = Monitor(app, store, lookup_many)
-    parts = Companies(store, monitor.lookup_many), Reconciling(store, monitor.lookup_many), monitor
+    monitor = Monitor(app, store, answering)
+    parts = Companies(store, monitor), Reconciling(store, monitor), monitor
     routes = [route for part in parts for route in part.routes()]
     for route in routes:
         app.add_url_rule(route.rule, route.name, route.answer, methods=[route.method])

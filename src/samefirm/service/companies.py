@@ -20,14 +20,14 @@ from samefirm.service.messages import (
     StrictMessage,
 )
 from samefirm.service.routes import JSON, Route
-from samefirm.service.workers import LookupMany
+from samefirm.service.workers import Answering
 from samefirm.store import FIELDS, IDENTIFYING, Store
-from samefirm.store.lookup import MOST_IDS
+from samefirm.store.lookup import ASKED, MOST_IDS
 
-_GIVEN = ("id", *FIELDS)
+_GIVEN = ("id", *ASKED)
 
 
-def check_field(name: str, known: tuple[str, ...] = FIELDS) -> str:
+def check_field(name: str, known: tuple[str, ...] = ASKED) -> str:
     if name not in known:
         raise ValueError(f"There is no field {name}. {suggest(name, known)}")
     return name
@@ -145,8 +145,8 @@ class Found(Message):
     companies: list[CompanySummary]
 
 
-def search(store: Store, text: str, limit: int) -> list[CompanySummary]:
-    return [CompanySummary.model_validate(_with_fields(line)) for line in store.search(text, limit)]
+def search(answering: Answering, text: str, limit: int) -> list[CompanySummary]:
+    return [CompanySummary.model_validate(_with_fields(line)) for line in answering.search(text, limit)]
 
 
 def _with_fields(line: Mapping[str, Any]) -> dict[str, Any]:
@@ -155,8 +155,8 @@ def _with_fields(line: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Companies:
-    def __init__(self, store: Store, lookup_many: LookupMany) -> None:
-        self._store, self._lookup_many = store, lookup_many
+    def __init__(self, store: Store, answering: Answering) -> None:
+        self._store, self._answering = store, answering
 
     def routes(self) -> list[Route]:
         return [
@@ -169,12 +169,12 @@ class Companies:
     def lookup(self, asked: Record) -> LookupReply:
         """Say whether the store knows a company.
 
-        A name, phone, website, email or registration number alone is enough.
+        A name, phone, website, email, registration number or master_id alone is enough.
         """
         record = asked.model_dump(exclude_defaults=True)
         if not any(record.get(role, "").strip() for role in IDENTIFYING):
             abort(400, f"A lookup needs one of {', '.join(IDENTIFYING)}, as in /api/v1/lookup?name=Acme.")
-        return LookupReply.model_validate(self._lookup_many([record])[0])
+        return LookupReply.model_validate(self._answering.lookup_many([record])[0])
 
     def lookup_many(self, asked: RecordBatch) -> BatchReply:
         """Return a match for each record, in order.
@@ -182,7 +182,7 @@ class Companies:
         The records are not matched with each other, and a blank one is new.
         """
         records = [record.model_dump(exclude_defaults=True) for record in asked.records]
-        return BatchReply.model_validate({"matches": self._lookup_many(records)})
+        return BatchReply.model_validate({"matches": self._answering.lookup_many(records)})
 
     def company(self, asked: CompanyId) -> WholeCompany:
         """Return a company with its sites and rows.
@@ -193,4 +193,4 @@ class Companies:
 
     def search(self, asked: Search) -> Found:
         """Find companies for a person to choose from. To ask whether a record is known, use a lookup."""
-        return Found(companies=search(self._store, asked.text, asked.limit))
+        return Found(companies=search(self._answering, asked.text, asked.limit))

@@ -7,7 +7,7 @@ import logging
 from http import HTTPMethod
 from time import perf_counter
 from traceback import format_tb
-from typing import Literal
+from typing import Any, Literal
 
 from flask import Flask, Response, abort, g, request
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -15,7 +15,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from samefirm.errors import SamefirmError
 from samefirm.service.messages import Message
 from samefirm.service.routes import Route, path_of
-from samefirm.service.workers import LookupMany
+from samefirm.service.workers import Answering
 from samefirm.store import Match, Store
 
 HEALTH = "/health"
@@ -29,8 +29,8 @@ class Health(Message):
 class Monitor:
     """Counts, times and logs an application's requests. It must come before any hook that may refuse one."""
 
-    def __init__(self, app: Flask, store: Store, lookup_many: LookupMany) -> None:
-        self._store, self._lookup_many = store, lookup_many
+    def __init__(self, app: Flask, store: Store, answering: Answering) -> None:
+        self._store, self._answering = store, answering
         own = self._registry = CollectorRegistry()  # One process may run several services.
         labels = ["method", "route"]
         self._requests = Counter("samefirm_requests", "Requests answered.", [*labels, "status"], registry=own)
@@ -57,10 +57,13 @@ class Monitor:
         return generate_latest(self._registry).decode()
 
     def lookup_many(self, records: list[dict[str, str]]) -> list[Match]:
-        g.records, matches = len(records), self._lookup_many(records)
+        g.records, matches = len(records), self._answering.lookup_many(records)
         for match in matches:
             self._lookups.labels(match.status).inc()
         return matches
+
+    def search(self, text: str, limit: int) -> list[dict[str, Any]]:
+        return self._answering.search(text, limit)
 
     def _begin(self) -> None:
         g.start, g.records = perf_counter(), 0
@@ -81,5 +84,6 @@ def _named() -> tuple[str, str]:
 
 def _failed(error: Exception) -> tuple[dict[str, str], int]:
     """Flask would log the address and the error's message, and either may hold a value."""
-    LOG.error("%s in %s %s\n%s", type(error).__name__, *_named(), "".join(format_tb(error.__traceback__)))
+    stack = [*format_tb(error.__traceback__), *getattr(error, "__notes__", ())]  # A worker notes its own part.
+    LOG.error("%s in %s %s\n%s", type(error).__name__, *_named(), "".join(stack))
     return {"error": "The service failed on this request. Its log says where."}, 500

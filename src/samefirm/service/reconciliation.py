@@ -20,8 +20,9 @@ from samefirm.service.companies import (
 )
 from samefirm.service.messages import MAX_COMPANIES, MAX_RECORDS, Cell, Message, SearchText
 from samefirm.service.routes import FORM, Route
-from samefirm.service.workers import LookupMany
+from samefirm.service.workers import Answering
 from samefirm.store import FIELDS, NotFound, Store
+from samefirm.store.lookup import ASKED
 from samefirm.tables.roles import separator_of
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
 
@@ -147,8 +148,8 @@ class Manifest(RootModel[dict[str, Any]]):
 
 
 class Reconciling:
-    def __init__(self, store: Store, lookup_many: LookupMany) -> None:
-        self._store, self._lookup_many = store, lookup_many
+    def __init__(self, store: Store, answering: Answering) -> None:
+        self._store, self._answering = store, answering
 
     def routes(self) -> list[Route]:
         return [
@@ -163,7 +164,7 @@ class Reconciling:
     def reconcile(self, asked: Reconcile) -> dict[str, Results] | Extension | Manifest:
         """Return candidates for the `queries`, or the values that `extend` asks for. A bare GET gives the manifest."""
         if asked.queries is not None:
-            matches = self._lookup_many([query.record() for query in asked.queries.values()])
+            matches = self._answering.lookup_many([query.record() for query in asked.queries.values()])
             return {
                 key: Results(result=self._results(query, LookupReply.model_validate(match))[: query.limit])
                 for (key, query), match in zip(asked.queries.items(), matches, strict=True)
@@ -174,7 +175,7 @@ class Reconciling:
 
     def suggest_entity(self, asked: Prefix) -> Suggestions:
         """Return companies for a half-typed name."""
-        found = search(self._store, asked.prefix, asked.cursor + _SUGGESTIONS)[asked.cursor :]
+        found = search(self._answering, asked.prefix, asked.cursor + _SUGGESTIONS)[asked.cursor :]
         return Suggestions(
             result=[
                 Suggestion(id=own.company_id, name=own.fields.get("name", own.company_id), description=_brief(own))
@@ -184,7 +185,7 @@ class Reconciling:
 
     def suggest_property(self, asked: Prefix) -> PropertySuggestions:
         """Return the fields that a query may give beside the name."""
-        names = [role for role in FIELDS if role.startswith(asked.prefix.strip().lower())]
+        names = [role for role in ASKED if role.startswith(asked.prefix.strip().lower())]
         return PropertySuggestions(result=[Named(id=name, name=name) for name in names[asked.cursor :]])
 
     def propose_properties(self) -> ProposedProperties:

@@ -6,14 +6,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from samefirm.arrays.kernels import announce_compiling
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
-from samefirm.progress import Progress
 from samefirm.service.app import create_app
 from samefirm.service.messages import MAX_BODY_BYTES, MAX_HEADER_BYTES
-from samefirm.service.waiting_lookups import Gathering
-from samefirm.service.workers import Workers, warm_up
+from samefirm.service.workers import Workers
 from samefirm.store import Store
 from samefirm.web import LOOPBACK, Server, new_token
 
@@ -33,12 +30,9 @@ class Service(Server):
     """A running service, with its workers."""
 
     def __init__(self, store: Store, token: str, port: int, host: str, workers: int) -> None:
-        with announce_compiling(Progress().note):
-            warm_up(store)
+        store.revision()  # An older store is upgraded once, and a missing one is refused at once.
         with ExitStack() as on_failure:
-            answering = on_failure.enter_context(closing(Workers(store, workers))) if workers > 1 else store
-            gathering = on_failure.enter_context(closing(Gathering(answering.lookup_many, max(workers, 1))))
-            app = create_app(store, token, gathering.lookup_many)
+            app = create_app(store, token, on_failure.enter_context(closing(Workers(store, workers))))
             super().__init__(app, port, host, threads=max(_THREADS, 2 * workers), **_SERVER_OPTIONS)
             self._workers = on_failure.pop_all()
 

@@ -18,7 +18,7 @@ from samefirm.results.lists import columns_of
 from samefirm.results.shown_names import outvoted, with_whole_names
 from samefirm.results.survivors import inactive_rows
 from samefirm.store import ids
-from samefirm.store.choices import IS_MASTER
+from samefirm.store.choices import IS_MASTER, MASTER
 from samefirm.store.contacts import Contact, merge_contacts
 from samefirm.store.database import AMONG, Database, Longs, many, numbers, remembered
 from samefirm.store.history import Log, read_log
@@ -29,6 +29,8 @@ from samefirm.tables.text import one_chunk, trimmed
 
 _FIELDS = [role for role in ROLES if role not in ("id", "status")]
 _SITE_LINE = ("name", "address", "city", "region", "postcode", "country")
+
+Votes = dict[int, tuple[int, str]]  # by company, a hash of the rows that chose its name, and that name
 
 
 class Members(NamedTuple):
@@ -173,6 +175,7 @@ def lines_of(db: Database, companies: list[int]) -> list[dict[str, Any]]:
 
 def _lines(db: Database, members: Members, rows: pa.Table) -> pa.Table:
     order, chosen = _in_order(db, members, rows := with_whole_names(rows))
+    chosen |= given_names(db, COMPANY)
     lines = companies_table(rows.take(order), ids.spelt("C", members.company), ids.spelt("S", members.site[order]))
     numbers, first = np.unique(members.company, return_index=True)
     held = members.held[first]
@@ -188,24 +191,37 @@ def _in_order(db: Database, members: Members, rows: pa.Table) -> tuple[Longs, di
     is_other = pc.not_equal(rows["source"], remembered(db, "master") or "").to_numpy()
     order = np.lexsort((inactive, is_other, members.company))
     voted = outvoted(rows, company, order.astype(np.int32), inactive | (members.held > 0))
-    return order, {int(members.company[row]): name for row, name in voted.items()} | given_names(db, COMPANY)
+    return order, {int(members.company[row]): name for row, name in voted.items()}
 
 
-def names_of(db: Database, companies: Collection[int]) -> dict[int, str]:
-    """Return the name of each of the companies that has active rows. Cells are read only where there is a choice."""
+def names_of(db: Database, companies: Collection[int], votes: Votes | None = None) -> dict[int, str]:
+    """Return the name of each of the companies that has active rows.
+
+    Cells are read only where there is a choice, and `votes` does not yet hold the outcome for these very rows.
+    """
     query = f"""
-        SELECT company, min(name), min(name) != max(name) OR EXISTS (SELECT 1 FROM runs WHERE instr(roles, '"name2"'))
+        SELECT company, min(name), iif(
+            min(name) != max(name) OR EXISTS (SELECT 1 FROM runs WHERE instr(roles, '"name2"')),
+            group_concat(sighting || ',' || held || rank || ',' || name) || coalesce({MASTER}, ''), NULL)
         FROM active CROSS JOIN sightings ON id = sighting WHERE company {AMONG} GROUP BY company"""
-    found = db.execute(query, (many(companies),)).fetchall()
+    found, votes = db.execute(query, (many(companies),)).fetchall(), {} if votes is None else votes
+    voters = {company: hash(rows) for company, _, rows in found if rows}
     names = {company: name for company, name, _ in found}
-    if not (unsure := [company for company, _, has_choice in found if has_choice]):
-        chosen = given_names(db, COMPANY)
-    else:
+    known = {company: vote[1] for company in voters if (vote := votes.get(company)) and vote[0] == voters[company]}
+    if unsure := voters.keys() - known.keys():
         members = Members.of(db, f"company {AMONG} AND state = 'active'", many(unsure))
-        order, chosen = _in_order(db, members, rows := with_whole_names(read_rows(db, members.sighting)))
+        order, voted = _in_order(db, members, rows := with_whole_names(read_rows(db, members.sighting, _naming)))
         firsts = zip(members.company[order].tolist(), trimmed(rows["name"]).take(order).to_pylist(), strict=True)
-        names |= {company: name for company, name in reversed(list(firsts)) if name}
-    return {company: chosen.get(company, name) for company, name in names.items()}
+        known |= {company: name for company, name in reversed(list(firsts)) if name} | voted
+        votes |= {company: (voters[company], known.get(company, names[company])) for company in unsure}
+    given = given_names(db, COMPANY)
+    return {company: given.get(company, known.get(company, name)) for company, name in names.items()}
+
+
+def _naming(cells: Cells) -> pa.Table:
+    """Return just the columns that bear on a company's name."""
+    roles = {role: own for role, own in cells.roles.items() if role in ("id", "name", "name2", "alias", "status")}
+    return cells._replace(roles=roles).by_role()
 
 
 def _former(db: Database, company: int) -> list[Former]:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from hashlib import sha256
+from itertools import compress
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -28,6 +29,7 @@ from samefirm.resolve.comparisons import taught_within
 from samefirm.resolve.master import GivenFacts
 from samefirm.store import records, search
 from samefirm.store.choices import runs_with_ids
+from samefirm.store.companies import Votes
 from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remembered
 from samefirm.store.log import ANSWERED, COMPANY, SITE, Entry, entries, last_entry
 from samefirm.store.queue import HELD_ROWS
@@ -35,6 +37,8 @@ from samefirm.store.sightings import Cells, read_ids, read_rows
 
 _MOST_ANSWERS = 500
 INDEXED = "state IN ('active', 'retired')"
+# With the saved records, which an erasure changes, these decide which rows are indexed and which are hidden.
+_BEHIND_THE_ROWS = "SELECT id FROM live_runs ORDER BY id", f"SELECT * FROM {HELD_ROWS} ORDER BY 1"
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Engine:
         self._lock = Lock()
         self._held: Indexed | None = None
         self._keys: dict[str, object] = {}  # what `_held` was made from
+        self.votes: Votes = {}
 
     @cached_property
     def rules(self) -> str:
@@ -71,7 +76,8 @@ class Engine:
     def version(self) -> str:
         """Return a text that changes whenever a row's normalised record may."""
         rules = self.config.rules
-        reads = code_version("columns"), rules.hosts, rules.distributors, rules.account_per_contact
+        code = code_version("columns", without="lexicon.py")  # That weighs words when they are indexed.
+        reads = code, rules.hosts, rules.distributors, rules.account_per_contact
         return sha256(repr((reads, self.config.must_agree, sorted(self.model.spellings.items()))).encode()).hexdigest()
 
     def normalize(self, rows: pa.Table) -> Records:
@@ -87,36 +93,40 @@ class Engine:
     def indexed(self, db: Database, writing: bool = False) -> Indexed:
         """Index the rows as they are now. Only while a command is `writing` do they change between log entries."""
         with self._lock:
-            batches = records.batches(db, self.version)
-            revision = None if writing else (last_entry(db), batches)
+            revision = None if writing else (last_entry(db), records.batches(db))
             if writing or self._keys.get("revision") != revision:
-                self._follow(db, batches, writing)
-                self._keys["revision"] = revision
+                # Answers and corrections move rows between companies, which the index does not know of.
+                runs = revision and (revision[1], *(column(db, query) for query in _BEHIND_THE_ROWS))
+                if writing or self._keys.get("runs") != runs:
+                    self._follow_rows(db, writing)
+                self._follow_answers(db)
+                self._keys |= {"revision": revision, "runs": runs}
             assert self._held
             return self._held
 
-    def _follow(self, db: Database, batches: list[int], writing: bool) -> None:
+    def _follow_rows(self, db: Database, writing: bool) -> None:
         query = (
             f"SELECT row, sighting, state != 'active' OR row IN {HELD_ROWS} FROM members WHERE {INDEXED} ORDER BY row"
         )
         rows, sightings, hidden = members = numbers(db, query)
         digest = sha256(members.tobytes()).digest()
-        if not self._held or self._keys["rows"] != (digest, batches):
+        if self._keys.get("rows") != (digest, records.batches(db)):
             self._held, self._keys = None, {}
             found = records.read(db, self.version, sightings, partial(self.records_of, db), keep=writing)
             index, rules = Index(found, self.config, hidden=hidden > 0), self.config.rules
             has_rules = rules.always or rules.never or rules.former_names
             written = find_written(rules, origins_of(db, rows), index.clues) if has_rules else Written([], [], [])
             self._held = Indexed(np.ascontiguousarray(rows), Matcher(index, self.model), written)
-            self._keys = {"rows": (digest, records.batches(db, self.version)), "answers": []}
-        answers = [answer for answer in answers_to_learn_from(db, self.config) if np.isin(answer.ends, rows).all()]
-        if answers != self._keys["answers"]:
-            said = [
-                Constraint(
-                    int(rows.searchsorted(one.ends[0])), int(rows.searchsorted(one.ends[1])), one.action == "same"
-                )
-                for one in answers
-            ]
+            self._keys = {"rows": (digest, records.batches(db)), "answers": []}
+
+    def _follow_answers(self, db: Database) -> None:
+        assert self._held
+        answers = answers_to_learn_from(db, self.config)
+        ends = np.array([answer.ends for answer in answers], np.int64).reshape(-1, 2)
+        are_indexed = np.isin(ends, self._held.rows).sum(axis=1) == 2
+        if (answers := list(compress(answers, are_indexed))) != self._keys["answers"]:
+            pairs = zip(self._held.positions(ends[are_indexed]).tolist(), answers, strict=True)
+            said = [Constraint(left, right, answer.action == "same") for (left, right), answer in pairs]
             self._held = replace(self._held, matcher=taught_within(replace(self._held.matcher, learned={}), said))
             self._keys["answers"] = answers
 
@@ -134,7 +144,7 @@ class Engine:
         records.forget(db)
         (sightings,) = numbers(db, f"SELECT sighting FROM members WHERE {INDEXED}")
         with self._lock:
-            self._held, self._keys = None, {}
+            self._held, self._keys, self.votes = None, {}, {}
         return len(records.read(db, self.version, sightings, partial(self.records_of, db), keep=True))
 
 
@@ -143,7 +153,7 @@ class Engines:
 
     def __init__(self, model: Path | None) -> None:
         self._model_path = model
-        self._made: dict[str, Engine] = {}
+        self._last: tuple[object, Engine] | None = None  # with what it was made from
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:
         """Another process makes its own engines."""
@@ -154,13 +164,15 @@ class Engines:
 
         One without rules or `must_agree` gets the store's last ones, so that a forgotten option does no harm.
         """
-        saved = column(db, "SELECT value FROM meta WHERE name = 'rules'") if config.rules == Rules() else []
-        config = replace(load_config(config, rules=json.loads(saved[0])) if saved else config, **_OF_ONE_INGEST)
-        config = replace(
-            config, must_agree=config.must_agree or tuple(json.loads(remembered(db, "must agree") or "[]"))
-        )
-        if (engine := self._made.get(key := repr(config))) is None:
-            self._made = {key: (engine := Engine(self._model, config))}  # Each holds an index, so only one is kept.
+        asked = config, remembered(db, "rules"), remembered(db, "must agree")
+        if (last := self._last) and last[0] == asked:
+            return last[1]
+        _, rules, must_agree = asked
+        config = load_config(config, rules=json.loads(rules)) if rules and config.rules == Rules() else config
+        config = replace(config, must_agree=config.must_agree or tuple(json.loads(must_agree or "[]")))
+        config = replace(config, **_OF_ONE_INGEST)
+        engine = last[1] if last and repr(last[1].config) == repr(config) else Engine(self._model, config)
+        self._last = asked, engine  # Each holds an index, so only one is kept.
         return engine
 
     def for_writing(self, db: Database, config: Config) -> Engine:

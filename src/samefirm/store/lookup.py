@@ -1,31 +1,36 @@
 """Links records to a store's companies, as `link` would, without writing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from samefirm.arrays.kernels import Ints
+from samefirm.columns import Records
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import ROLES
 from samefirm.config.schema import suggest
 from samefirm.errors import SamefirmError
-from samefirm.judge import LOWEST, Rule
+from samefirm.judge import LOWEST, Edges, Rule
+from samefirm.judge.edges import reason_in_words
+from samefirm.judge.given_ids import follow_master_ids, ids_in, spellings_of
+from samefirm.match.scores import SCORE_DIGITS, Candidates
+from samefirm.progress import Progress
 from samefirm.report.text import printable
 from samefirm.resolve.queries import link_records, rows_near
 from samefirm.store.companies import names_of
-from samefirm.store.database import AMONG, Database, many, remembered
-from samefirm.store.engine import Engine
+from samefirm.store.database import AMONG, Database, columns, many, numbers, remembered
+from samefirm.store.engine import INDEXED, Engine, Indexed
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
-from samefirm.store.log import COMPANY, SITE
 from samefirm.store.memory import collector_paused
-from samefirm.store.neighbourhood import places_in_store, with_company_mates
-from samefirm.store.placement import lines_of
-from samefirm.store.queue import held_among
+from samefirm.store.queue import HELD_ROWS, held_among
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
 
 FIELDS = ROLES[1:]
-IDENTIFYING = ("name", "website", "email", "phone", "registration")
+ASKED = (*FIELDS, "master_id")  # what a record may give
+IDENTIFYING = ("name", "website", "email", "phone", "registration", "master_id")
 MOST_CANDIDATES = 5
 MOST_IDS = 100  # of one source in an answer
 _ROWS_AT_ONCE = 5_000
@@ -39,6 +44,16 @@ class Candidate(NamedTuple):
     score: float
     reason: str
     name: str
+
+
+class _Lead(NamedTuple):
+    """A record's best pair with one company."""
+
+    row: int
+    score: float
+    rule: int
+    reason: int
+    is_match: bool
 
 
 @dataclass(frozen=True)
@@ -81,8 +96,8 @@ def as_rows(records: Sequence[Mapping[str, Any]]) -> pa.Table:
     blank = pa.repeat("", len(records))
     columns = {"id": blank, "source": blank, "name": blank}
     for role in dict.fromkeys(role for record in records for role in record if role != "id"):
-        if role not in FIELDS:
-            raise SamefirmError(f"There is no field {role} to look up. {suggest(role, FIELDS)}")
+        if role not in ASKED:
+            raise SamefirmError(f"There is no field {role} to look up. {suggest(role, ASKED)}")
         values = [as_text_value(record.get(role, "")) for record in records]
         if max(map(len, values)) > MAX_FIELD_CHARACTERS:
             raise SamefirmError(f"The {role} is over the limit of {MAX_FIELD_CHARACTERS:,} characters. Shorten it.")
@@ -110,69 +125,92 @@ def named_alike(db: Database, engine: Engine, name: str) -> list[int]:
 
 def lookup_records(db: Database, engine: Engine, records: Sequence[Mapping[str, Any]]) -> list[Match]:
     """Look up records by role. A record's id is only echoed, since no written rule can mean a row without a source."""
-    found, ids = lookup(db, engine, rows := as_rows(records), rows), (record.get("id", "") for record in records)
-    return [replace(match, id=as_text_value(id) or None) for match, id in zip(found, ids, strict=True)]
+    ids = [as_text_value(record.get("id", "")) or None for record in records]
+    return lookup(db, engine, rows := as_rows(records), rows, ids)
 
 
-def lookup(db: Database, engine: Engine, rows: pa.Table, originals: pa.Table) -> list[Match]:
-    """Look up the rows of a role table. `originals` has them under their own headers."""
-    rows = with_agreed(rows, originals, engine.config.must_agree)
-    parts = (rows.slice(start, _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
-    return [match for part in parts for match in _look_up(db, engine, part)]
+def lookup(
+    db: Database, engine: Engine, rows: pa.Table, originals: pa.Table, ids: Sequence[str | None] | None = None
+) -> list[Match]:
+    """Look up the rows of a role table. `originals` has them under their own headers, and `ids` are to be echoed."""
+    rows, ids = with_agreed(rows, originals, engine.config.must_agree), ids or [None] * len(rows)
+    parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
+    return [match for part in parts for match in _look_up(db, engine, rows[part], ids[part])]
 
 
 @collector_paused()
-def _look_up(db: Database, engine: Engine, table: pa.Table) -> list[Match]:
-    indexed, records = engine.indexed(db), engine.normalize(table)
-    near = rows_near(indexed.matcher, records, table, indexed.written)
-    rows = with_company_mates(db, indexed.rows[near.rows])
-    if not len(rows):
-        return [Match()] * len(records)
-    places = places_in_store(db, rows)
-    found = link_records(indexed.matcher, near, indexed.positions(rows), places[SITE], places[COMPANY])
-    site, company, group = places.tolist()
-    names, held = names_of(db, {company[row] for row in found.leads.left.tolist()}), held_among(db, company)
-    sites = {record: row for row, record in zip(found.sites.left.tolist(), found.sites.right.tolist(), strict=True)}
-    candidates: list[dict[int, Candidate]] = [{} for _ in range(len(records))]
-    best: dict[int, tuple[int, int, float, bool]] = {}
-    for (row, record, rule, score, reason, _), is_match in zip(
-        lines_of(found.leads), found.leads.is_match, strict=True
-    ):
-        own = candidates[record]
-        if (
-            company[row] in names
-            and company[row] not in own
-            and len(own) < MOST_CANDIDATES
-            and (score >= LOWEST or not own)
-        ):
-            own[company[row]] = Candidate(company_id(company[row]), score, reason, names[company[row]])
-            best.setdefault(record, (row, rule, score, is_match))
+def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | None]) -> list[Match]:
+    indexed, records, master = engine.indexed(db), engine.normalize(table), remembered(db, "master")
+    near = rows_near(indexed.matcher, records, table, indexed.written, _named(db, indexed, table, records, master))
+    query = f"""
+        SELECT row, site, company, grp, EXISTS (SELECT 1 FROM active WHERE company = members.company) FROM members
+        WHERE company IN (SELECT company FROM members WHERE row {AMONG})
+        AND {INDEXED} AND row NOT IN {HELD_ROWS} ORDER BY row"""
+    members = numbers(db, query, many(indexed.rows[near.rows]))
+    if not members.size:
+        return [Match(id=id) for id in ids]
+    found = link_records(indexed.matcher, near, indexed.positions(members[0]), members[1], members[2])
+    _, site, company, group, is_active = members.tolist()
 
-    source_ids = _source_ids(db, {company[row] for row, _, _, is_match in best.values() if is_match})
-    master = remembered(db, "master")
+    nearest: list[dict[int, _Lead]] = [{} for _ in ids]
+    rows, asked, scores, reasons, are_matches, rules, _ = found.leads
+    leads = asked, rows, scores.astype(float).round(SCORE_DIGITS), rules, reasons, are_matches
+    for record, *lead in zip(*(own.tolist() for own in leads), strict=True):
+        own, (row, score) = nearest[record], lead[:2]
+        if company[row] not in own and is_active[row] and len(own) < MOST_CANDIDATES and (score >= LOWEST or not own):
+            own[company[row]] = _Lead._make(lead)
+    names = names_of(db, {one for own in nearest for one in own}, engine.votes)
+    matched = {one for own in nearest for one, lead in own.items() if lead.is_match}
+    source_ids, held = _source_ids(db, matched), held_among(db, matched)
+    sites = dict(zip(found.sites.right.tolist(), found.sites.left.tolist(), strict=True))
 
     def match(record: int) -> Match:
-        nearest = list(candidates[record].values())
-        row, rule, score, is_match = best.get(record, (0, Rule.NEW, 0.0, False))
-        if not is_match:
-            return Match("review" if record in found.doubted else "new", candidates=nearest)
-        own = site_id(site[sites[record]]) if record in sites and company[sites[record]] == company[row] else None
-        label = Rule(min(rule, Rule.SITE) if own and rule > Rule.SITE else rule).label
-        status = "review" if company[row] in held else "resolved"
+        candidates = [
+            Candidate(company_id(one), lead.score, reason_in_words(lead.rule, lead.reason), names[one])
+            for one, lead in nearest[record].items()
+        ]
+        if not candidates or not (best := next(iter(nearest[record].values()))).is_match:
+            return Match("review" if record in found.doubted else "new", candidates=candidates, id=ids[record])
+        one = company[best.row]
+        own = site_id(site[sites[record]]) if record in sites and company[sites[record]] == one else None
         return Match(
-            status,
-            company_id(company[row]),
-            own,
-            found.held_by.get(record, label),
-            score,
-            nearest,
-            group_id(group[row]),
-            names[company[row]],
-            master_id=source_ids[company[row]].get(master or "", [None])[0],
-            source_ids=source_ids[company[row]],
+            status="review" if one in held else "resolved",
+            company_id=candidates[0].company_id,
+            site_id=own,
+            rule=found.held_by.get(record) or Rule(min(best.rule, Rule.SITE) if own else best.rule).label,
+            score=best.score,
+            candidates=candidates,
+            group_id=group_id(group[best.row]),
+            name=names[one],
+            master_id=source_ids[one].get(master or "", [None])[0],
+            id=ids[record],
+            source_ids=source_ids[one],
         )
 
     return list(map(match, range(len(records))))
+
+
+def _named(db: Database, indexed: Indexed, table: pa.Table, records: Records, master: str | None) -> Edges:
+    """Link records to the master rows whose ids they give."""
+    if not master or "master_id" not in table.column_names:
+        return Edges.concat([])
+    query = f"""
+        SELECT row, source_id FROM rows CROSS JOIN active ON row = id
+        WHERE source_id {AMONG} AND +source = ? AND row NOT IN {HELD_ROWS} ORDER BY row"""
+    rows, ids = columns(db, query, many(spellings_of(ids_in(table, "master_id"))), master)
+    at = indexed.positions(list(rows))
+
+    def judge(left: Ints, right: Ints) -> Edges:
+        matcher, pairs = indexed.matcher.take(at), Candidates.unscored(left, right)
+        return matcher.judge(matcher.score(matcher.index.beside(records), pairs, ["company"]), "company")
+
+    # Only a file's ids can be judged as a column. Any other record is a source of its own.
+    sources = table["source"] if table["source"][0].as_py() else np.arange(len(table))
+    given = pa.table({"source": sources, "master_id": table["master_id"]})
+    links, (ignored, *_) = follow_master_ids(given, pa.array(ids, pa.string()), judge)
+    if len(ignored.rows):
+        Progress().note(f"The master_id of {len(ignored.rows):,} rows is {ignored.problem}.")
+    return links._replace(left=at[links.left])
 
 
 def _source_ids(db: Database, companies: set[int]) -> dict[int, dict[str, list[str]]]:

@@ -15,9 +15,9 @@ _MOST_SMALL_BATCHES = 32
 Normaliser = Callable[[Longs], Records]
 
 
-def batches(db: Database, version: str) -> list[int]:
-    """List the ids of the batches that this version of the normaliser made. An id is a hash of the content."""
-    return column(db, "SELECT id FROM normalized WHERE version = ? ORDER BY id", version)
+def batches(db: Database) -> list[int]:
+    """List the ids of the saved batches. An id is a hash of the content."""
+    return column(db, "SELECT id FROM normalized ORDER BY id")
 
 
 def save(db: Database, version: str, sightings: Longs, records: Records) -> None:
