@@ -22,6 +22,7 @@ Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
+HASH_BASE = np.uint64(0x100000001B3)
 
 _STRING = "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
 _REMARKS = {
@@ -97,7 +98,7 @@ def mix(value: np.uint64) -> np.uint64:
 def extend_hash(state: np.uint64, text: NDArray[np.uint8]) -> np.uint64:
     """Hash more bytes, so that two words in turn hash like the two glued together."""
     for index in range(len(text)):
-        state = state * np.uint64(0x100000001B3) + np.uint64(text[index])
+        state = state * HASH_BASE + np.uint64(text[index])
     return state
 
 

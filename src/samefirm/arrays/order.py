@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_FEW = 2000
+from samefirm.arrays.threads import side_by_side
+
+_FEW, _MANY = 2000, 200_000
 
 
 class Numbered(NamedTuple):
@@ -24,6 +26,15 @@ def order_of(keys: NDArray[Any]) -> NDArray[np.int32]:
     packed.sort()
     order = (packed & np.uint64(2**room - 1)).astype(np.int32)
     return order[np.argsort(keys[order], kind="stable")] if lost else order
+
+
+def sort_in_halves(values: NDArray[Any], threads: int) -> None:
+    """Sort in place, on two threads if there are two."""
+    if threads < 2 or len(values) < _MANY:
+        values.sort()
+        return
+    values.partition(half := len(values) // 2)
+    side_by_side(threads, values[:half].sort, values[half:].sort)
 
 
 def highest_first(scores: NDArray[np.float32]) -> NDArray[np.int32]:

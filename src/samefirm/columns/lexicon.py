@@ -9,7 +9,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, row, take_records
+from samefirm.arrays.kernels import (
+    HASH_BASE,
+    Flags,
+    Floats,
+    Hashes,
+    Ints,
+    Ragged,
+    extend_hash,
+    inner,
+    kernel,
+    row,
+    take_records,
+)
 from samefirm.arrays.order import order_of
 from samefirm.columns.numerals import are_numerals
 from samefirm.columns.phrases import find_sorted, hashes_of
@@ -24,6 +36,7 @@ PRIOR_REFERENCES = 2000
 STREET_TYPE_SHARE = 0.1
 PREFIX_LETTERS = 4
 _A, _E, _O, _U = b"aeou"
+_POWERS = HASH_BASE ** np.arange(256, dtype=np.uint64)
 
 WORD = np.dtype(
     [
@@ -190,6 +203,21 @@ def _by_hash(values: Mapping[str, float]) -> tuple[Hashes, Floats]:
     hashes = hash_words(as_bytes(pa.array(list(values), pa.string())))
     order = np.argsort(hashes)
     return hashes[order], np.append(np.array(list(values.values()))[order], 0).astype(np.float32)
+
+
+@inner
+def followed_by(state: np.uint64, word: Any) -> np.uint64:
+    """Extend a hash by a word of the lexicon without reading its letters, as `extend_hash` does for up to 255."""
+    return state * _POWERS[min(word.length, len(_POWERS) - 1)] + word.hash
+
+
+@inner
+def followed_by_start(state: np.uint64, word: Any, letters: int) -> np.uint64:
+    """Extend a hash by the first few letters of a word."""
+    known = min(word.length, PREFIX_LETTERS)
+    for at in range(min(known, letters)):
+        state = state * HASH_BASE + np.uint64(word.prefix >> 8 * (known - 1 - at) & 255)
+    return state
 
 
 @kernel

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, extend_hash, kernel, mix, offsets_of, row
+from samefirm.arrays.kernels import HASH_BASE, Flags, Hashes, Ints, Ragged, extend_hash, kernel, mix, offsets_of, row
 from samefirm.columns.cells import matches, patch, rewrite, update
 from samefirm.columns.scripts import GARBLED, romanize, ungarble
 from samefirm.tables.text import lengths, raw_bytes
@@ -18,7 +18,6 @@ from samefirm.tables.text import lengths, raw_bytes
 MAX_CHARACTERS = 1000  # of a field that are compared; the rest is kept in the output but is no evidence
 # All ASCII but letters, digits and the comma.
 PUNCTUATION = r"[\x00-+\--/:-`{-\x7f]"
-_PRIME = np.uint64(0x100000001B3)
 _BYTES_PER_SLOT = 64
 _SPACE = ord(" ")
 _FOLDED = np.frombuffer(bytes.maketrans(b"\t\r\v\f\n", b"    ,").lower(), np.uint8)
@@ -140,13 +139,13 @@ def _split(text: Ragged, alone: NDArray[np.int8], slots: Ints, hashes: Hashes, r
                 continue
             if end > start:
                 for letter in letters[start:end]:
-                    key = key * _PRIME + np.uint64(_FOLDED[letter])
+                    key = key * HASH_BASE + np.uint64(_FOLDED[letter])
             else:
                 # The end of the word is found while it is hashed, since each loop costs a wrongly guessed branch.
                 for letter in letters[start:]:
                     if alone[letter]:
                         break
-                    key, end = key * _PRIME + np.uint64(_FOLDED[letter]), end + 1
+                    key, end = key * HASH_BASE + np.uint64(_FOLDED[letter]), end + 1
             word, key = letters[start:end], mix(key)
             slot = np.int64(key >> np.uint64(32)) & (len(slots) - 1)
             while slots[slot] and hashes[slots[slot] - 1] != key:

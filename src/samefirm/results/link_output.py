@@ -71,10 +71,24 @@ class LinkResults:
         names: Sequence[GivenName],
     ) -> None:
         """Complete `result`, stage the files, and save the run with its rows numbered through both sides."""
-        run, output, config, links = self._run, self._output, self._config, linked.links
-        tables = LinkTables(
-            run, links, self._lists[1:], self._money.sums, output.wide, dict(names_at(names, "company"))
+        names_given = dict(names_at(names, "company"))
+        tables = LinkTables(self._run, linked.links, self._lists[1:], self._money.sums, self._output.wide, names_given)
+        side_by_side(
+            self._config.threads,
+            lambda: self._write_tables(tables, linked, result, path_of, model, obeyed),
+            *[lambda: tables.write_challenge_files(linked.scored, path_of)] * self._challenge,
         )
+
+    def _write_tables(
+        self,
+        tables: LinkTables,
+        linked: Linked,
+        result: LinkResult,
+        path_of: Callable[[str], Path],
+        model: Model,
+        obeyed: Sequence[Constraint],
+    ) -> None:
+        run, output, config, links = self._run, self._output, self._config, linked.links
         budget = ReviewBudget(0, output.review_hours, config.rules.pairs_per_minute, config.linking.review_limit)
         queue = Queue(
             self._renumbered(links.take(~links.is_match)), None, budget, run.model.threshold, self._money.priority
@@ -92,11 +106,7 @@ class LinkResults:
         report = title, list(report_sections(result, tables, self._lists))
         obeyed = [constraint._replace(right=constraint.right + len(run.reference)) for constraint in obeyed]
         merges = self._renumbered(tables.matches)
-        side_by_side(
-            config.threads,
-            lambda: save_run(path_of, model, self._both.parts, obeyed, queue, merges=merges, learned=learned),
-            lambda: tables.write_challenge_files(linked.scored, path_of) if self._challenge else None,
-        )
+        save_run(path_of, model, self._both.parts, obeyed, queue, merges=merges, learned=learned)
         output.write(
             path_of, large | small, lambda: {"rows": tables.record_sheet()} | small, self._lists, report, config.threads
         )

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from samefirm.columns.lexicon import References
-from samefirm.match.blocking.keys import CHUNK, TYPE_MASK, Key, keys_of
+from samefirm.match.blocking.keys import TYPE_MASK, Key, keys_of
 from samefirm.match.blocking.search import TYPE_WEIGHTS
 
 MOST_KEYS, LEAST_PER_RECORD = 140_000_000, 13  # A key takes about 10 bytes.
+_SAMPLE = 4096  # rows
 # Each finds most of what those before it miss. A list of bare names has so few keys that it keeps them all.
 _BEST_FIRST = (
     *(Key.IDENTIFIER, Key.DOMAIN, Key.PHONE, Key.WHOLE_NAME, Key.NUMBER_STREET, Key.NAME_PAIR, Key.MAP_CELL),
@@ -26,7 +27,7 @@ class Budget(NamedTuple):
 
 def key_budget(references: References) -> Budget:
     records, counts = references.records, np.zeros(TYPE_MASK + 1)
-    sample = np.arange(0, len(records), len(records) // CHUNK + 1, dtype=np.int32)
+    sample = np.arange(0, len(records), len(records) // _SAMPLE + 1, dtype=np.int32)
     for _, keys in keys_of(records.words, references.beside_itself(), records.coordinates, sample):
         counts += np.bincount((keys.values & np.uint64(TYPE_MASK)).astype(np.intp), minlength=len(counts))
     types: list[Key] = []

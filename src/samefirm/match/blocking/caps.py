@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Floats
+from samefirm.arrays.order import sort_in_halves
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import in_threads
 
@@ -25,7 +26,7 @@ def reference_cutoffs(shards: Sequence[Callable[[], Pairs]], references: int, ca
         return pair_codes(pairs.left.take(at), pairs.score.take(at).view(np.int32))
 
     codes = np.concatenate(list(in_threads(crowded_codes, shards, threads)))
-    codes.sort()
+    sort_in_halves(codes, threads)
     cutoffs = np.zeros(references, np.float32)
     cutoffs[crowded] = codes[np.cumsum(counts[crowded]) - cap - 1].astype(np.int32).view(np.float32)
     return cutoffs

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, mix, row
-from samefirm.columns.lexicon import Lexicon, Sides
-from samefirm.columns.records import Field, address_of, words_of
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, mix, prefetch, row
+from samefirm.columns.lexicon import Lexicon, Sides, followed_by, followed_by_start
+from samefirm.columns.records import FIELDS, Field, address_of, words_of
 
 
 class Key(IntEnum):
@@ -51,12 +51,13 @@ def effort_for(rows: int) -> Effort:
 
 TYPE_MASK = 31
 MAX_KEYS = 320  # more than the loops below can give one record
-CHUNK = 4096  # records whose keys stay in the cache
+CHUNK = 2**20  # keys that are made, and looked up, at once
 NAME_WORDS, ADDRESS_WORDS, NUMBERS, PLACES = 4, 3, 2, 6  # how many of each take part in keys
 GENERIC = 0.3  # an address word that weighs less than this, such as `st`, makes no key
 LOCAL_DIGITS = 7  # of a phone number, which one list may give without its area code
 MOST_GRAMS, MOST_INITIALS = 36, 6  # letters of a name, and words of it, that take part in the thorough keys
 CELLS_PER_DEGREE = 500  # about 200 m
+_AHEAD = 2  # records
 
 
 class _Room(NamedTuple):
@@ -84,13 +85,12 @@ def keys_of(
     types: Collection[Key] | None = None,
 ) -> Iterator[tuple[Ints, Ragged]]:
     """Yield each chunk of these rows with its keys, by default of all types. The next chunk overwrites them."""
-    room = _Room(np.empty(min(CHUNK, len(rows)) * MAX_KEYS, np.uint64), -1 if types is None else _as_bits(types))
-    picked = np.empty(2 * NAME_WORDS, np.int32)
-    for first in range(0, len(rows), CHUNK):
-        some = rows[first : first + CHUNK]
-        offsets = np.zeros(len(some) + 1, np.int32)
-        _fill(words, sides.lexicon, sides.text, coordinates, some, effort.value, picked, offsets, room)
-        yield some, Ragged(offsets, room.keys[: offsets[-1]])
+    room = _Room(np.empty(min(CHUNK, len(rows) * MAX_KEYS), np.uint64), -1 if types is None else _as_bits(types))
+    picked, offsets = np.empty(2 * NAME_WORDS, np.int32), np.zeros(len(rows) + 1, np.int32)
+    while len(rows):
+        count = _fill(words, sides.lexicon, sides.text, coordinates, rows, effort.value, picked, offsets, room)
+        yield rows[:count], Ragged(offsets[: count + 1], room.keys[: offsets[count]])
+        rows = rows[count:]
 
 
 def shared_keys(
@@ -113,9 +113,13 @@ def _fill(
     picked: Ints,
     offsets: Ints,
     room: _Room,
-) -> None:
+) -> int:
+    """Make the keys of as many rows as there is room for, and return their number."""
     room.keys[-1] = 0
-    for index in range(len(offsets) - 1):
+    for index in range(len(rows)):
+        if offsets[index] + MAX_KEYS > len(room.keys):
+            return index
+        _look_ahead(words, lexicon, rows[min(index + _AHEAD, len(rows) - 1)])
         record = rows[index]
         numbers = words_of(words, record, Field.NUMBER)[:NUMBERS]
         address = picked[: min(_rarest(address_of(words, record), lexicon, False, picked), ADDRESS_WORDS)]
@@ -130,7 +134,7 @@ def _fill(
                     _thorough_keys(room, lexicon, text, name)
                 if room.types & _FUZZY:
                     _fuzzy_keys(room, lexicon, name, numbers, address)
-                _whole_name_keys(room, lexicon, text, words, record, name)
+                _whole_name_keys(room, lexicon, words, record, name)
         _contact_keys(room, lexicon, text, words, record)
         if not np.isnan(points[record, 0]):
             # Two grids, half a cell apart, so that a cell's edge seldom parts neighbours in both.
@@ -138,6 +142,13 @@ def _fill(
                 north, east = points[record, 0] * CELLS_PER_DEGREE, points[record, 1] * CELLS_PER_DEGREE
                 _add(room, Key.MAP_CELL, mix(np.uint64(north + shift)) + np.uint64(east + shift))
         offsets[index + 1] = room.keys[-1]
+    return len(rows)
+
+
+@inner
+def _look_ahead(words: Ragged, lexicon: Lexicon, record: int) -> None:
+    for at in range(words.offsets[record * FIELDS], words.offsets[record * FIELDS + Field.UNIT.value]):
+        prefetch(lexicon, words.values[at])
 
 
 @inner
@@ -212,10 +223,10 @@ def _fuzzy_keys(room: _Room, lexicon: Lexicon, name: Ints, numbers: Ints, addres
 
 
 @inner
-def _whole_name_keys(room: _Room, lexicon: Lexicon, text: Ragged, words: Ragged, record: int, name: Ints) -> None:
+def _whole_name_keys(room: _Room, lexicon: Lexicon, words: Ragged, record: int, name: Ints) -> None:
     glued, any_order, initials = np.uint64(0), np.uint64(0), np.uint64(0)
     for word in name:
-        glued, initials = extend_hash(glued, row(text, word)), extend_hash(initials, row(text, word)[:1])
+        glued, initials = followed_by(glued, lexicon[word]), followed_by_start(initials, lexicon[word], 1)
         any_order += mix(lexicon[word].hash)
     _add(room, Key.WHOLE_NAME, glued)
     if len(name) > 2:
@@ -225,7 +236,7 @@ def _whole_name_keys(room: _Room, lexicon: Lexicon, text: Ragged, words: Ragged,
         _add(room, Key.INITIALS, lexicon[name[0]].hash)
     _place_keys(room, lexicon, words, record, glued)
     if len(name) > 2:  # Names are added to and cut short at their end.
-        start = extend_hash(lexicon[name[0]].hash, row(text, name[1]))
+        start = followed_by(lexicon[name[0]].hash, lexicon[name[1]])
         _place_keys(room, lexicon, words, record, start)
         _add(room, Key.NAME_WORD, mix(start))  # Tarn Wick Stores meets Tarnwick.
 

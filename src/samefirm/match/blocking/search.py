@@ -5,15 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, prefetch
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, prefetch, row
 from samefirm.arrays.order import numbered
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.columns.lexicon import Sides
 from samefirm.config import Blocking
-from samefirm.match.blocking.keys import CHUNK, MAX_KEYS, TYPE_MASK, Effort, Key, keys_of
-from samefirm.match.blocking.table import SMALL_BLOCK, KeyTable, block_of, expect
+from samefirm.match.blocking.keys import TYPE_MASK, Effort, Key, keys_of
+from samefirm.match.blocking.table import SMALL_BLOCK, KeyTable, block_of, find_blocks
 
 # Keys that repeat the evidence of another type weigh less, and those that identify a business weigh more.
 TYPE_WEIGHTS = dict.fromkeys(Key, 1.0) | {
@@ -49,13 +48,6 @@ class _Limits(NamedTuple):
     decisive: float
     far_behind: float
     least_best: float = 0.0  # A record whose best partner scores less gets no pairs.
-
-
-class _Blocks(NamedTuple):
-    """What `block_of` says of each key."""
-
-    starts: NDArray[np.int64]
-    sizes: Ints
 
 
 class _Tally(NamedTuple):
@@ -102,17 +94,16 @@ class _Searcher:
     def __init__(self, table: KeyTable, sides: Sides, coordinates: Floats, settings: Blocking, own_rows: Ints) -> None:
         self._table, self._sides, self._coordinates, self._own_rows = table, sides, coordinates, own_rows
         partners, used = np.full((2, TABLE_SLOTS), -1, np.int32)
-        totals, records = np.zeros(TABLE_SLOTS, np.float32), min(CHUNK, len(coordinates))
+        totals = np.zeros(TABLE_SLOTS, np.float32)
         self._tally = _Tally(_gains(settings.max_block), partners, totals, used, Pairs.blank(TABLE_SLOTS))
-        self._blocks = _Blocks(np.empty(records * MAX_KEYS, np.int64), np.empty(records * MAX_KEYS, np.int32))
-        self._out = Pairs.blank(records * settings.per_record)
 
     def look_up(self, rows: Ints, types: Collection[Key] | None, limits: _Limits) -> Pairs:
-        table, sides, found = self._table, self._sides, [Pairs.blank(0)]
+        table, sides, count = self._table, self._sides, 0
+        out = Pairs.blank(len(rows) * limits.partners)  # Memory that is never written costs nothing.
         for some, keys in keys_of(sides.records, sides, self._coordinates, rows, table.effort, types):
-            count = _search(table, some, keys, self._own_rows, limits, self._blocks, self._tally, self._out)
-            found.append(Pairs._make(column[:count].copy() for column in self._out))
-        return Pairs.concat(found)
+            find_blocks(table, keys.values)
+            count = _search(table, some, keys, self._own_rows, limits, self._tally, out, count)
+        return Pairs._make(column[:count].copy() for column in out)
 
 
 @cache
@@ -139,23 +130,16 @@ def _with_acronyms(searcher: _Searcher, rows: Ints, types: Collection[Key] | Non
 
 @kernel
 def _search(
-    table: KeyTable,
-    rows: Ints,
-    keys: Ragged,
-    own_rows: Ints,
-    limits: _Limits,
-    blocks: _Blocks,
-    tally: _Tally,
-    out: Pairs,
+    table: KeyTable, rows: Ints, blocks: Ragged, own_rows: Ints, limits: _Limits, tally: _Tally, out: Pairs, filled: int
 ) -> int:
-    ready, filled = 0, 0
+    """Add these rows' pairs to the `filled` ones, and return how many there are then."""
+    ready = 0
     for index in range(len(rows)):
-        first, last, own = keys.offsets[index], keys.offsets[index + 1], own_rows[rows[index]]
-        ready = _find_blocks(table, keys.values, blocks, ready, min(last + LOOK_AHEAD, len(keys.values)))
-        own_keys, own_blocks = keys.values[first:last], _Blocks(blocks.starts[first:last], blocks.sizes[first:last])
-        used, best = _add_small(table, own_keys, own_blocks, own, tally)
+        own_blocks, own = row(blocks, index), own_rows[rows[index]]
+        ready = _expect(table, blocks.values, ready, min(blocks.offsets[index + 1] + LOOK_AHEAD, len(blocks.values)))
+        used, best = _add_small(table, own_blocks, own, tally)
         if best < limits.decisive:
-            used, best = _add_large(table, own_keys, own_blocks, own, tally, used, best)
+            used, best = _add_large(table, own_blocks, own, tally, used, best)
         least = best * np.float32(limits.far_behind) if best >= limits.least_best else np.float32(np.inf)
         count = _keep_best(table, tally.waiting, _empty(tally, used, least), out, filled, limits.partners)
         for at in range(filled, filled + count):
@@ -165,11 +149,10 @@ def _search(
 
 
 @inner
-def _find_blocks(table: KeyTable, keys: Hashes, blocks: _Blocks, start: int, end: int) -> int:
+def _expect(table: KeyTable, blocks: Hashes, start: int, end: int) -> int:
+    """Start loading the members of the small ones among some blocks."""
     for at in range(start, end):
-        expect(table, keys[min(at + LOOK_AHEAD, len(keys) - 1)])
-        size, first = block_of(table, keys[at])
-        blocks.sizes[at], blocks.starts[at] = size, first
+        size, first = block_of(table, blocks[at])
         first *= (size > 1) & (size <= SMALL_BLOCK)
         prefetch(table.members, first)
         prefetch(table.members, first + SMALL_BLOCK - 1)
@@ -177,12 +160,13 @@ def _find_blocks(table: KeyTable, keys: Hashes, blocks: _Blocks, start: int, end
 
 
 @inner
-def _add_small(table: KeyTable, keys: Hashes, blocks: _Blocks, own: int, tally: _Tally) -> tuple[int, np.float32]:
+def _add_small(table: KeyTable, blocks: Hashes, own: int, tally: _Tally) -> tuple[int, np.float32]:
     """Tally the small blocks. Their sizes cannot be foreseen, so they are first strung together without a branch."""
     count, waiting = np.uint64(0), tally.waiting
-    for at in range(len(keys)):
-        start, size = blocks.starts[at], np.uint64(blocks.sizes[at] * (blocks.sizes[at] <= SMALL_BLOCK))
-        gain, first = tally.gains[keys[at] & np.uint64(TYPE_MASK), size], np.uint64(start * (size > 1))
+    for block in blocks:
+        length, start = block_of(table, block)
+        size = np.uint64(length * (length <= SMALL_BLOCK))
+        gain, first = tally.gains[block & np.uint64(TYPE_MASK), size], np.uint64(start * (size > 1))
         for member in range(SMALL_BLOCK):
             waiting.left[count + np.uint64(member)] = table.members[first + np.uint64(member)]
             waiting.score[count + np.uint64(member)] = gain
@@ -198,16 +182,16 @@ def _add_small(table: KeyTable, keys: Hashes, blocks: _Blocks, own: int, tally: 
 
 @inner
 def _add_large(
-    table: KeyTable, keys: Hashes, blocks: _Blocks, own: int, tally: _Tally, used: int, best: np.float32
+    table: KeyTable, blocks: Hashes, own: int, tally: _Tally, used: int, best: np.float32
 ) -> tuple[int, np.float32]:
-    for at in range(len(keys)):
-        start, size = blocks.starts[at], blocks.sizes[at]
+    for block in blocks:
+        size, start = block_of(table, block)
         for member in range(start, start + (size + _LINE - 1) * (size > SMALL_BLOCK), _LINE):
             prefetch(table.members, member)
-    for at in range(len(keys)):
-        start, size = blocks.starts[at], blocks.sizes[at]
+    for block in blocks:
+        size, start = block_of(table, block)
         if size > SMALL_BLOCK and used + size < TABLE_SLOTS // 2:  # A fuller table would be slow.
-            gain = tally.gains[keys[at] & np.uint64(TYPE_MASK), size]
+            gain = tally.gains[block & np.uint64(TYPE_MASK), size]
             for reference in table.members[start : start + size]:
                 if reference != own:
                     used, total = _add(tally, used, reference, gain)

@@ -5,17 +5,22 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, inner, kernel, prefetch
 from samefirm.arrays.keys import where
+from samefirm.arrays.order import sort_in_halves
 from samefirm.arrays.threads import side_by_side
 from samefirm.columns.lexicon import References
-from samefirm.match.blocking.keys import CHUNK, TYPE_MASK, Effort, Key, keys_of
+from samefirm.match.blocking.keys import TYPE_MASK, Effort, Key, keys_of
 
 SLOTS = 8  # in a bucket, which is one line of the processor's cache
 KEYS_PER_BUCKET = 5
 SMALL_BLOCK = 12  # A search reads this many members at once, so `members` has as many to spare.
-ENTRIES_AT_ONCE = 2**20
+ENTRIES_AT_ONCE, _ROWS_AT_ONCE = 2**20, 2**15
+_PARTS, _PART_SHIFT = 256, np.uint64(56)  # of the table, by the highest bits of a key
+_TYPE_BITS = np.uint64(TYPE_MASK.bit_length())
+_AHEAD = 16  # keys, to hide the wait for memory
 
 
 class KeyTable(NamedTuple):
@@ -71,14 +76,11 @@ def _sorted_entries(
         chunks = keys_of(records.words, sides, records.coordinates, rows, effort, types)
         return np.concatenate([_entries(some, keys, bits) for some, keys in chunks])
 
-    everyone, step = np.arange(len(records), dtype=np.int32) if listed is None else where(listed), 8 * CHUNK
+    everyone, step = np.arange(len(records), dtype=np.int32) if listed is None else where(listed), _ROWS_AT_ONCE
     threads = threads if len(records) > step else 1
     jobs = [partial(entries_of, everyone[first : first + step]) for first in range(0, len(everyone), step)]
     entries = _drain(side_by_side(threads, *jobs) or [np.zeros(0, np.uint64)])
-    halves = np.split(entries, [len(entries) // 2])
-    if len(entries):
-        entries.partition(len(halves[0]))
-    side_by_side(threads, *(half.sort for half in halves))
+    sort_in_halves(entries, threads)
     return entries
 
 
@@ -132,15 +134,44 @@ def _bucket(table: KeyTable, key: np.uint64) -> int:
     return (int(np.int64(key >> np.uint64(34))) * (len(table.slots) // SLOTS) >> 30) * SLOTS
 
 
-@inner
-def expect(table: KeyTable, key: np.uint64) -> None:
-    """Start loading what `block_of` will need."""
-    prefetch(table.slots, _bucket(table, key))
+def find_blocks(table: KeyTable, keys: Hashes) -> None:
+    """Replace all of each key but its type by what the table has for it, which `block_of` reads.
+
+    Finding a far-off page of memory takes longer than all the rest, so keys are looked up one part of the table at a
+    time.
+    """
+    _find_blocks(table, keys, np.zeros((2, _PARTS + 1), np.uint32), np.empty_like(keys))
 
 
 @inner
-def block_of(table: KeyTable, key: np.uint64) -> tuple[np.int64, np.int64]:
-    """How many references have the key, and where they start in `members`, or the reference if there is just one."""
+def block_of(table: KeyTable, found: np.uint64) -> tuple[np.int64, np.int64]:
+    """Return how many references have a key, and where they start in `members`, or the reference if there is one."""
+    size = found >> _TYPE_BITS >> table.size_shift
+    return np.int64(size), np.int64((found >> _TYPE_BITS) - (size << table.size_shift))
+
+
+@kernel
+def _find_blocks(table: KeyTable, keys: Hashes, cursors: NDArray[np.uint32], by_part: Hashes) -> None:
+    there, back = cursors[0], cursors[1]
+    for key in keys:
+        back[(key >> _PART_SHIFT) + np.uint64(1)] += 1
+    for part in range(1, _PARTS):
+        there[part] = back[part] = back[part] + back[part - 1]
+    for key in keys:
+        by_part[there[key >> _PART_SHIFT]] = key
+        there[key >> _PART_SHIFT] += 1
+    for at in range(len(keys)):
+        prefetch(table.slots, _bucket(table, by_part[min(at + _AHEAD, len(keys) - 1)]))
+        by_part[at] = _slot_of(table, by_part[at]) << _TYPE_BITS | by_part[at] & np.uint64(TYPE_MASK)
+    for at in range(len(keys)):
+        part = keys[at] >> _PART_SHIFT
+        keys[at] = by_part[back[part]]
+        back[part] += 1
+
+
+@inner
+def _slot_of(table: KeyTable, key: np.uint64) -> np.uint64:
+    """Return the key's slot without the key, or 0."""
     first, wanted, beyond = _bucket(table, key), key >> table.reference_bits << table.key_shift, np.uint64(1)
     beyond <<= table.key_shift
     while True:
@@ -148,8 +179,5 @@ def block_of(table: KeyTable, key: np.uint64) -> tuple[np.int64, np.int64]:
         for at in range(SLOTS):
             found = min(found, table.slots[np.uint64(first + at)] ^ wanted)
         if found < beyond or not table.slots[first + SLOTS - 1]:
-            break
+            return found & beyond - np.uint64(1)
         first = first + SLOTS if first + SLOTS < len(table.slots) else 0
-    found &= beyond - np.uint64(1)
-    size = found >> table.size_shift
-    return np.int64(size), np.int64(found - (size << table.size_shift))
