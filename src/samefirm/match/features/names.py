@@ -9,7 +9,7 @@ from samefirm.columns.phrases import find
 from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.added_words import NO_CHANGE, AddedWords, legal_change, word_change
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in, weigh
-from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, look_ahead
+from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, expect_names, look_ahead
 
 FEATURES = {
     "reference_alias_used": EITHER,
@@ -58,6 +58,7 @@ def compare(
     by_chance = np.log(max(list_size, 1)) / np.log(USUAL_LETTERS)  # initials that some reference will have
     for at in range(len(rows)):
         look_ahead(left, references, at)
+        expect_names(sides, references, records, at)
         reference, record, out = references[at], records[at], rows[at]
         our_field, their_field = closest_names(sides, reference, record, weights)
         out.reference_alias_used, out.record_alias_used = our_field.value, their_field.value

@@ -5,7 +5,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Ints, Ragged, inner, prefetch
-from samefirm.columns.records import FIELDS
+from samefirm.columns.lexicon import Sides
+from samefirm.columns.records import FIELDS, Field, words_of
 
 Rows = NDArray[Any]
 Row = Any
@@ -30,3 +31,13 @@ def look_ahead(words: Ragged, references: Ints, at: int) -> None:
         start = words.offsets[references[at + AHEAD] * FIELDS]
         prefetch(words.values, start)
         prefetch(words.values, start + 12)
+
+
+@inner
+def expect_names(sides: Sides, references: Ints, records: Ints, at: int) -> None:
+    """Ask early for what the lexicon has on the words in a coming pair's names."""
+    at = min(at + AHEAD // 2, len(references) - 1)
+    for words, record in ((sides.references, references[at]), (sides.records, records[at])):
+        for word in words_of(words, record, Field.NAME):
+            prefetch(sides.lexicon, word)
+            prefetch(sides.text.offsets, word)
