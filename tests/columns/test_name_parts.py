@@ -117,6 +117,11 @@ def test_digits_that_are_meant_stay(name):
         ("Torvexa Co (Thailand) Ltd", ""),
         ("SARL Torvexa, Brindle et Fils", ""),
         ("Plant 2", ""),
+        ("Torvexa Office 4, L.P.", ""),
+        ("Torvexa HQ Pty Ltd", ""),
+        ("Torvexa Inc. Plant 2", "plant 2"),
+        ("Torvexa Plant 2 c/o Trellin LLC", "plant 2"),
+        ("Torvexa a.s., Renta, o.p.f.", ""),
     ],
 )
 def test_the_last_words_may_only_name_a_site(name, branch):
@@ -140,6 +145,20 @@ def test_the_last_words_may_only_name_a_site(name, branch):
 )
 def test_a_second_line_continues_the_name_or_is_a_site_an_alias_or_an_agent(name, second, expected):
     assert read(name, Field.NAME, Field.BRANCH, Field.CLUE, name2=second) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Trellin Pty Ltd ATF Okapi Trust", ("okapi trust", "trellin")),
+        ("Trellin Limited as trustee of the Okapi Fund", ("okapi fund", "trellin")),
+        ("The Trustee for Okapi Trust t/a Sunny Crunch", ("okapi trust", "sunny crunch")),
+        ("Trellin Pty Ltd ATF The", ("trellin", "")),
+        ("ATF Gearboxes t/a Okapi", ("atf gearboxes", "okapi")),
+    ],
+)
+def test_a_trust_is_the_business_and_its_trustee_another_name(name, expected):
+    assert read(name, Field.NAME, Field.ALIAS) == expected
 
 
 def test_each_of_several_aliases_is_kept():

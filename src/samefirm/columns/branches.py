@@ -7,7 +7,7 @@ import numpy as np
 
 from samefirm.arrays.kernels import Flags, Hashes
 from samefirm.columns.kinds import Sheet
-from samefirm.columns.name_parts import core_names
+from samefirm.columns.name_parts import Codes, Use, core_names
 from samefirm.columns.numerals import NUMERAL, are_numerals
 from samefirm.columns.phrases import are_among, hashes_of, text_of
 from samefirm.columns.records import Field
@@ -15,14 +15,13 @@ from samefirm.columns.wordlists import read_groups, read_list
 from samefirm.columns.words import Words
 
 
-def find_branches(names: Words, in_note: Flags, cells: Words, sheet: Sheet) -> Words:
+def find_branches(names: Words, uses: Codes, cells: Words, sheet: Sheet) -> Words:
     """Find the words that only name a branch.
 
-    `in_note` marks the words after a legal form and a break, as in `Okapi GmbH, Bremen`. `cells` has all the words
-    of each row, with its legal forms.
+    `uses` stand beside the words of the `names`. `cells` has all the words of each row, with its legal forms.
     """
-    (offsets, ids), in_branch = names.rows, in_note.copy()
-    if len(noted := np.flatnonzero(in_note)):
+    (offsets, ids), in_branch = names.rows, uses == Use.NOTE.value
+    if len(noted := np.flatnonzero(in_branch)):
         # A note has no numeral, since `Okapi LP - Series II` may be another firm.
         rows, has_numeral = names.rows_of(noted), np.zeros(len(sheet), np.bool_)
         has_numeral[rows[are_numerals(names.vocabulary.take(ids[noted]))]] = True
@@ -30,6 +29,7 @@ def find_branches(names: Words, in_note: Flags, cells: Words, sheet: Sheet) -> W
     is_marker = np.append(are_among(names.vocabulary, _marker_words()).take(ids), False)
     is_marker[offsets] = False  # A name's first word is its own.
     if len(marked := np.flatnonzero(is_marker)):
+        marked = marked[uses[marked] != Use.BEFORE_FORM.value]  # `Okapi Building 2 LLC` is a firm of its own.
         rows = np.unique(names.rows_of(marked))
         towns = sheet.text(Field.PLACE, rows).to_pylist()
         for end, name, town in zip(offsets[rows + 1].tolist(), text_of(names, rows), towns, strict=True):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, extend_hash, inner, kernel, offsets_of, row
 from samefirm.columns.name_tokens import clean
-from samefirm.columns.phrases import Lookup, find, glue, hashes_of, joined
+from samefirm.columns.phrases import Lookup, are_among, find, glue, hashes_of, joined
 from samefirm.columns.wordlists import read_groups, read_list
 from samefirm.columns.words import Words, as_bytes, hash_words, tokenize
 
@@ -52,6 +52,7 @@ class Use(IntEnum):
     LEGAL = 2
     NAME = 3
     NOTE = 4  # a word of the name that follows its legal form and a break, as in `Okapi GmbH, Bremen`
+    BEFORE_FORM = 5  # a word of the name that a legal form follows
 
 
 class Parts(NamedTuple):
@@ -60,6 +61,7 @@ class Parts(NamedTuple):
     legal_forms: pa.Array  # the vocabulary, as legal forms are spelled
     record: Ints  # of each part
     is_agent: Flags
+    is_trust: Flags
 
 
 class _Context(NamedTuple):
@@ -86,6 +88,7 @@ def split_parts(names: pa.Array, spellings: Mapping[str, str], countries: pa.Arr
         lookup.canonical(written, slots, (NameWord.LEGAL,)),
         np.arange(len(names), dtype=np.int32).repeat(np.diff(offsets_of(opens).take(words.rows.offsets))),
         kinds[starts] == NameWord.AGENT,
+        (uses[starts] == Use.NONE) & are_among(written, _trust_markers()).take(ids[starts]),
     )
 
 
@@ -133,6 +136,11 @@ def _lookup() -> Lookup:
 def _local_forms(name: str) -> Hashes:
     groups = read_groups(name).items()
     return hashes_of(country.replace("unknown", "") + form for country, forms in groups for form in forms)
+
+
+@cache
+def _trust_markers() -> Hashes:
+    return hashes_of(phrase.replace(" ", "") for phrase in read_groups("name_markers")["trust"])
 
 
 @cache
@@ -214,8 +222,8 @@ def _read_part(words: Ints, kinds: Codes, country: np.uint64, context: _Context,
             uses[at], has_status, use = Use.STATUS.value, True, Use.NONE.value if named else use
         elif _is_legal(kind) and _is_form(words, kinds, at, named > 0, country, context):
             uses[at] = Use.LEGAL.value
-            for earlier in range(at if use == Use.NOTE.value else 0):  # `Okapi Co (Thailand) Ltd` has no note.
-                uses[earlier] = min(uses[earlier], Use.NAME.value)
+            for earlier in range(at):  # `Okapi Co (Thailand) Ltd` has no note.
+                uses[earlier] = Use.BEFORE_FORM.value if uses[earlier] >= Use.NAME.value else uses[earlier]
             use = min(use, Use.NAME.value)
         elif kind == NameWord.TITLE.value:
             if _keeps_title(words[at:], kinds[at:], named > 0, context):

@@ -45,9 +45,7 @@ def _read(sheet: Sheet) -> Iterator[Piece]:
     in_name = kept & np.repeat(is_name, lengths)
     own = by_record(parts.words.where(in_name))
     yield Piece.of(Field.NAME, own)
-    yield Piece.of(
-        Field.BRANCH, find_branches(own, parts.uses[in_name] == Use.NOTE.value, by_record(parts.words), sheet)
-    )
+    yield Piece.of(Field.BRANCH, find_branches(own, parts.uses[in_name], by_record(parts.words), sheet))
     is_form = parts.uses == Use.LEGAL.value
     if (kept := kept & ~in_name).any():
         in_agent = np.repeat(is_agent, lengths)
@@ -72,7 +70,10 @@ def has_status(names: pa.Array | pa.ChunkedArray) -> Flags:
 
 
 def _true_names(parts: Parts, distributors: tuple[str, ...]) -> tuple[Flags, Flags, Flags]:
-    """Mark the words that name somebody, each record's first part that has any and is no agent, and the agents."""
+    """Mark the words that name somebody, the part that is each record's name, and the agents.
+
+    The name is a trust, or else the first part that has such words and is no agent.
+    """
     kept, is_agent = parts.uses >= Use.NAME.value, parts.is_agent
     words = parts.words.where(kept)
     resold = in_distributors(words, distributors)
@@ -82,6 +83,8 @@ def _true_names(parts: Parts, distributors: tuple[str, ...]) -> tuple[Flags, Fla
         is_agent = is_agent & ~np.isin(parts.record, parts.record[words.rows_of(np.flatnonzero(resold))])
         words = words.where(~false)
     is_name = (np.diff(words.rows.offsets) > 0) & ~is_agent
+    if (trusts := is_name & parts.is_trust).any():
+        is_name &= trusts | ~np.isin(parts.record, parts.record[trusts])
     is_name[is_name] = np.diff(parts.record[is_name], prepend=-1) > 0
     return kept, is_name, parts.is_agent & ~is_name
 
