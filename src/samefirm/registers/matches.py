@@ -61,7 +61,10 @@ def _registered(registers: Registers, run: Run) -> Registered:
     families, tops, shown = [related.labels_of(leis)], [where(np.isin(leis, related.tops))], []
     for register, own_ids in zip(registers.lists, ids, strict=True):
         prepared = prepare(register, run.work, model, run.config)
-        entry = by_numbers(prepared, model, records, numbers, _by_text(prepared, model, records))[copy_of]
+        entry = _by_text(prepared, model, records)
+        prepared.index.forget_table()
+        give_back_memory()
+        entry = by_numbers(prepared, model, records, numbers, entry)[copy_of]
         rows, entries = where(entry >= 0), prepared.entries
         found = take_from_table(entries, entry[rows])
         own_ids[rows] = hash_text(found["id"])

@@ -15,7 +15,7 @@ from samefirm.arrays.kernels import Flags, Hashes, Ints, code_version
 from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import numbered
-from samefirm.arrays.threads import in_threads
+from samefirm.arrays.threads import in_threads, side_by_side
 from samefirm.columns import Field, Records, normalize
 from samefirm.config import Config
 from samefirm.judge import Clues
@@ -77,6 +77,8 @@ def _load(register: Register, folder: Path, model: Model, config: Config) -> Pre
     records = stage_files.load_records(folder / "records.npy")
     # Any number of `others` gives the keys for a search from outside, so the lists' size changes nothing.
     index = Index(records, config, others=1, distrust=lambda: Distrust(*distrusted), hidden=hidden)
+    # Left to the first search, these would be counted on one thread, and with the keys in memory beside them.
+    side_by_side(config.threads, lambda: index.lookalikes.log_odds, lambda: (index.namesakes, index.clues.identifiers))
     give_back_memory()
     paths = [folder / f"{part}.npy" for part in ("slots", "members", "shifts")]
     if not paths[-1].exists():
