@@ -33,13 +33,17 @@ _REMARKS = {
 
 
 @cache
-def code_version(*packages: str, without: str = "") -> str:
-    """Return a digest of these packages' code and word lists, but for their remarks and a file named `without`."""
+def code_version(*packages: str, without: str = "", remarks: bool = True) -> str:
+    """Return a digest of these packages' code and word lists, but for a file named `without`.
+
+    Leaving out their `remarks` takes time, which is well spent where a new version means much work.
+    """
     digest = hashlib.sha256()
     for package in packages:
         for path in sorted(Path(import_module(f"samefirm.{package}").__path__[0]).rglob("*")):
             if path.suffix in _REMARKS and path.name != without:
-                digest.update(without_remarks(path.read_text("utf-8"), path.suffix).encode())
+                text = path.read_bytes()
+                digest.update(text if remarks else without_remarks(text.decode(), path.suffix).encode())
     return digest.hexdigest()[:12]
 
 

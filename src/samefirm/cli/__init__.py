@@ -63,7 +63,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name in any script must not crash a terminal that lacks it.
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing Numba makes many objects that all live on. Searching them for garbage costs a tenth of a small run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="samefirm")

@@ -76,7 +76,7 @@ class Engine:
     def version(self) -> str:
         """Return a text that changes whenever a row's normalised record may."""
         rules = self.config.rules
-        code = code_version("columns", without="lexicon.py")  # That weighs words when they are indexed.
+        code = code_version("columns", without="lexicon.py", remarks=False)  # That file acts only on indexing.
         reads = code, rules.hosts, rules.distributors, rules.account_per_contact
         return sha256(repr((reads, self.config.must_agree, sorted(self.model.spellings.items()))).encode()).hexdigest()
 

@@ -11,10 +11,10 @@ import zipfile
 import zlib
 from decimal import Decimal
 from functools import lru_cache, partial
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
 import pyarrow as pa
 
@@ -136,7 +136,7 @@ def _number_cell(formats: dict[bytes, str], cell: re.Match[bytes]) -> bytes:
 
 def _text_cell(attributes: bytes, text: str) -> bytes:
     attributes = re.sub(rb'\bt="\w+"', b"", attributes)
-    return b'<c %s t="inlineStr"><is><t>%s</t></is></c>' % (attributes, escape(text).encode())
+    return b'<c %s t="inlineStr"><is><t>%s</t></is></c>' % (attributes, escape(text, quote=False).encode())
 
 
 def _telling_formats(styles: bytes) -> dict[bytes, str]:

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from samefirm.tables.amounts import plain_numbers
 from samefirm.tables.cell_formats import is_xls, open_xls
@@ -43,6 +42,8 @@ def merges_in(path: Path, sheet: str) -> list[Merge]:
 
 
 def _in_xlsx(book: zipfile.ZipFile, sheet: str) -> Iterator[Merge]:
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
     if "xl/workbook.xml" not in book.namelist():  # An .xlsb has binary parts.
         return
     sheets, links = (
