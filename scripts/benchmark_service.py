@@ -1,5 +1,6 @@
 """Times `samefirm serve` on a copy of an existing store, such as the one that `benchmark_store.py large --keep` leaves.
 
+The wait for the new index, after the ingest, shows as the slowest answer of one of the last two loads.
 Half of the lookups are rows of the store, and half are synthetic rows that it has not seen. Linux only.
 """
 
@@ -46,9 +47,11 @@ class Load:
     """Clients that each keep one connection, and ask again as soon as they have an answer."""
 
     def __init__(self, server: subprocess.Popen[str], token: str) -> None:
+        start = perf_counter()
         address = re.search(rf"{LOOPBACK}:(\d+)", server.stdout.readline()) or sys.exit("The service did not start.")
         self.pid, self.port = server.pid, int(address[1])
         self.headers = {"Authorization": f"Bearer {token}"}
+        print(f"start: {perf_counter() - start:.1f} s ({self._cpu_seconds():.1f} s of CPU)")
 
     def time(self, what: str, clients: int, calls: list[tuple[str, str | None]], goes_on: Callable[[], bool]) -> None:
         start, cpu = perf_counter(), self._cpu_seconds()
@@ -59,7 +62,7 @@ class Load:
         print(
             f"{what}: {len(times) / seconds:,.1f} answers a second for {seconds:.0f} s, "
             f"{sum(status != 200 for _, status in replies)} errors in {len(times):,}, "
-            f"median {times[len(times) // 2]:.0f} ms, slowest {times[-1]:.0f} ms, "
+            f"median {times[len(times) // 2]:.1f} ms, slowest {times[-1]:.0f} ms, "
             f"{1000 * cpu / len(times):.1f} ms of the server's CPU each",
             flush=True,
         )
@@ -75,10 +78,18 @@ class Load:
                 replies.append((perf_counter() - start, reply.status))
         return replies
 
+    def _processes(self) -> list[Path]:
+        lists = Path(f"/proc/{self.pid}/task").glob("*/children")
+        return [Path(f"/proc/{pid}") for pid in (self.pid, *(pid for own in lists for pid in own.read_text().split()))]
+
     def _cpu_seconds(self) -> float:
-        workers = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
-        stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in (self.pid, *workers))
+        stats = ((process / "stat").read_text().rpartition(")")[2].split() for process in self._processes())
         return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+    def tell_memory(self) -> None:
+        for what, field in (("memory", "VmRSS"), ("at most", "VmHWM")):
+            sizes = (re.search(rf"{field}:\s*(\d+)", (own / "status").read_text())[1] for own in self._processes())
+            print(f"{what}: {' + '.join(f'{int(size) / 1e3:,.0f}' for size in sizes)} MB, by process", flush=True)
 
 
 def for_seconds(seconds: float) -> Callable[[], bool]:
@@ -92,11 +103,14 @@ def measure(load: Load, store: Store, ingested_rows: int) -> None:
     load.time("1 client", 1, singles, for_seconds(5))
     load.time("8 clients", 8, singles, for_seconds(10))
     load.time(f"batches of {RECORDS:,}", 1, [(LOOKUP, json.dumps({"records": records}))], for_seconds(5))
+    load.tell_memory()
     write_table(more := store.path.with_name("more.csv"), duplicated_list(ingested_rows, SEED + 1)[0])
     with subprocess.Popen([*SAMEFIRM, "store", "ingest", store.path, more], stdout=subprocess.DEVNULL) as ingest:
         load.time(f"8 clients while {ingested_rows:,} rows are ingested", 8, singles, lambda: ingest.poll() is None)
     if ingest.returncode:
         sys.exit("The ingest failed.")
+    load.time("8 clients just after it, while the index is built again", 8, singles, for_seconds(20))
+    load.tell_memory()
 
 
 def main() -> None:

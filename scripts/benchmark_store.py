@@ -13,7 +13,7 @@ import random
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import contextmanager, redirect_stderr
 from io import StringIO
 from pathlib import Path
 from statistics import median
@@ -23,7 +23,7 @@ import measuring
 import numpy as np
 import pyarrow as pa
 
-from samefirm import SamefirmError, Store, dedupe
+from samefirm import Store, dedupe
 from samefirm.evaluation import score_clusters
 from samefirm.synthetic import duplicated_list
 from samefirm.tables import read_table, write_table
@@ -107,11 +107,8 @@ def fill(folder: Path, count: int) -> Store:
         with timed(f"ingest {path.name}"):
             store.ingest(path)
         path.unlink()
-    with suppress(SamefirmError):
-        store.lookup("Tarnwick")
-        return store
-    with timed("bring the keys up to date"):
-        store.rebuild()
+    with timed("normalise the rows again, if the normaliser has changed"), store._open(write=True) as db:
+        store._engines.for_writing(db, store.config)
     return store
 
 
@@ -120,6 +117,8 @@ def large(folder: Path, filled: Store) -> None:
     rows = read_table(filled.path.with_name("later.csv"))
     describe(store)
 
+    with timed("the first lookup, as a whole command"):
+        measuring.samefirm("store", "lookup", store.path, "--name", rows["name"][0].as_py())
     write_table(new := folder / "new.csv", rows[:NEW_ROWS])
     with timed(f"ingest {NEW_ROWS:,} new rows as a whole command"):
         measuring.samefirm("store", "ingest", store.path, new)
@@ -129,6 +128,8 @@ def large(folder: Path, filled: Store) -> None:
         store.undo(run=run)
 
     records = rows[-BATCH:].drop_columns("id").to_pylist()
+    with timed("the first lookup after it, which builds the index"):
+        store.lookup_many(records[-SAMPLES:])
     time_each("lookup", lambda number: store.lookup_many([records[number]]))
     start = perf_counter()
     store.lookup_many(records)

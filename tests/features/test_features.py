@@ -195,3 +195,14 @@ def test_claims_are_counted_over_shards_up_to_a_limit():
     same = np.array([True, True, False, False, False])
     shard = Claims(np.array([0, 2, 2, 2, 2], np.int32), same, same, np.array([9, 1, 7, 3, 2], np.uint8))
     assert tally([shard, shard], 3).tolist() == [(2, 2, 2, 9, 9), (0, 0, 0, 0, 0), (MOST + 1, 2, 2, 7, 7)]
+
+
+def test_features_among_other_rivals_are_those_computed_afresh():
+    reference, records, _ = linking_set(60, 0)
+    left, right = np.tile(np.arange(20), 10), np.arange(10).repeat(20)
+    compared = Compared(reference, records, left, right)
+    compared.pairs.score[:] = np.random.default_rng(0).random(len(left))
+    before, afresh = compared.features(), compared.features()
+    afresh.rivals = others = afresh.rivals._make(column[::-1].copy() for column in afresh.rivals)
+    assert any((before[name] != afresh[name]).any() for name in list(dict(before)))
+    np.testing.assert_equal(dict(before.among(others)), dict(afresh))

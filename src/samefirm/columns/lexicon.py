@@ -117,14 +117,15 @@ class References:
     def beside_itself(self) -> Sides:
         return Sides(self.records.words, self.records.words, self.lexicon, self.text)
 
-    def beside(self, batch: Records) -> Sides:
+    def beside(self, batch: Records, described: Lexicon | None = None) -> Sides:
         """Number a batch's words like these. Words that no reference has come after those that they do have."""
         found = find_sorted(self._hashes, hash_words(as_bytes(batch.vocabulary)))
         new = found < 0
         ids = np.cumsum(new, dtype=np.int32) + np.int32(len(self.lexicon) - 1)
         ids[~new] = self._by_hash[found[~new]]
         unseen = batch.vocabulary.filter(new)
-        words, text = self.describe(unseen, batch.sounds[new]), as_bytes(unseen)
+        words = self.describe(unseen, batch.sounds[new]) if described is None else described[new]
+        text = as_bytes(unseen)
         lexicon = _joined(self.lexicon, words)
         in_names = np.flatnonzero(batch.sounds)
         lexicon["sound"][ids[in_names]] |= batch.sounds[in_names]

@@ -123,9 +123,9 @@ class Index:
         return Query(self.records, self.references.beside_itself(), self.clues, self._context(points))
 
     def beside(self, records: Records, known: Clues | None = None) -> Query:
-        """Make a query of some records. `known` holds their clues, if those were read already."""
+        """Make a query of some records. `known` holds their clues, if those were read with these counts."""
         distrust = self.clues.distrust  # This comes first, since it marks the lexicon that is then copied.
-        sides, points = self.references.beside(records), records.coordinates
+        sides, points = self.references.beside(records, known.fields.lexicon if known else None), records.coordinates
         renumbered = Records(sides.records, as_strings(sides.text), sides.lexicon["sound"], points)
         clues = Clues(renumbered, sides.lexicon, distrust)
         if known:

@@ -61,10 +61,12 @@ class Matcher:
             candidates = candidates._replace(pairs=self.index.turned(candidates.pairs))
         return matcher_features(query.sides, *candidates, query.context)
 
-    def score(self, query: Query, candidates: Candidates, grains: Sequence[Grain] = GRAINS) -> Scores:
-        """Score pairs of a row and a record of the query, at one grain or at all."""
+    def score(
+        self, query: Query, candidates: Candidates, grains: Sequence[Grain] = GRAINS, features: Sequence[Features] = ()
+    ) -> Scores:
+        """Score pairs of a row and a record of the query, at one grain or at all, by their `features` if given."""
         models, log_odds, found = [self.model_for(query, grain) for grain in grains], [], []
-        for chunk in self.features(query, candidates):
+        for chunk in features or self.features(query, candidates):
             log_odds.append(calibrated_log_odds(models, chunk))
             found.append(read_findings(chunk, meanings=[*grains] != ["site"]))
         left, right, _ = candidates.pairs

@@ -1,5 +1,6 @@
 """Scores records that each belong to at most one business of the index, so that their candidates are rivals."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from samefirm.config import Grain
 from samefirm.judge import Edges, Finding, holds
 from samefirm.judge.fields import Fields
 from samefirm.judge.rules import are_copies
-from samefirm.match.features import pruner_features
+from samefirm.match.features import Features, pruner_features
 from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Candidates, Scores
@@ -63,9 +64,11 @@ def rivals_among(pairs: Pairs, owners: Ints) -> Rivals:
     return Rivals(*(column[number] for column in rivals))
 
 
-def score_rivals(matcher: Matcher, query: Query, candidates: Candidates, grain: Grain) -> Scores:
+def score_rivals(
+    matcher: Matcher, query: Query, candidates: Candidates, grain: Grain, features: Sequence[Features] = ()
+) -> Scores:
     """Score a shortlist. Rows that a record fits equally get one score, whatever other records say of them."""
-    scores, records, pruned = matcher.score(query, candidates, [grain]), query.records, candidates.pairs.score
+    scores, records, pruned = matcher.score(query, candidates, [grain], features), query.records, candidates.pairs.score
     # The pruner sees only whole words, so its ties count only where the names have nothing subtler to show.
     plain = holds(scores.reason, Finding.SAME_NAME | Finding.MORE_WORDS)
     level = where(plain & (pruned == candidates.rivals.rival) & (pruned > 0))
@@ -93,6 +96,8 @@ def _with_identifiers(matcher: Matcher, query: Query, pairs: Pairs) -> tuple[Pai
     shared, some = pair_codes(records, rows), where(np.isin(pairs.right, records))
     blocked = pair_codes(pairs.right[some], pairs.left[some])
     identified[some], new = np.isin(blocked, shared), ~np.isin(shared, blocked)
+    if not new.any():
+        return pairs, identified
     at = pairs.right.searchsorted(records[new], side="right")
     added = Pairs(rows[new], records[new], np.zeros(len(at), np.float32))
     return Pairs._make(map(np.insert, pairs, [at] * 3, added)), np.insert(identified, at, True)

@@ -19,9 +19,10 @@ from samefirm.judge.facts import Facts, Separate, Together
 from samefirm.judge.given_ids import BadIds, Families, follow_master_ids, has_parents
 from samefirm.match.index import Index, Query
 from samefirm.match.matcher import Matcher
+from samefirm.match.rivals import score_rivals
 from samefirm.match.scores import Scores
 from samefirm.resolve.assignment import assign
-from samefirm.resolve.queries import score_among_owners
+from samefirm.resolve.queries import shortlist_among_owners
 from samefirm.tables.text import one_chunk
 
 
@@ -99,7 +100,9 @@ class GivenFacts:
         def score(some: Ints) -> tuple[Query, Scores]:
             query = index.beside(whole.records.take(some))
             blocked = _with_twins(index, index.search(query.records), owners)
-            return query, score_among_owners(matcher, query, blocked, owners)[1]
+            return query, score_rivals(
+                matcher, query, shortlist_among_owners(matcher, query, blocked, owners), "company"
+            )
 
         parts = np.array_split(rows, len(rows) // config.linking.shard_rows + 1)
         scored, found = list(in_threads(score, parts, config.threads)), []

@@ -1,17 +1,20 @@
 """Links a few records to a large index whose businesses are known. Each record's answer is its own alone."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Ints
+from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.keys import where
 from samefirm.arrays.order import distinct, numbered, starts_run
-from samefirm.arrays.pairs import Pairs, pair_codes
+from samefirm.arrays.pairs import Pairs, Rivals, pair_codes
 from samefirm.columns import Field, Records
 from samefirm.judge import Clues, Edges, Finding, Rule, holds
 from samefirm.judge.written import Written, find_written
+from samefirm.match.features import Features
 from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
 from samefirm.match.rivals import rivals_among, score_rivals, shortlist
@@ -71,7 +74,9 @@ def link_records(
     matcher.index.clues.share_vetoes(owners)
     query, model = matcher.index.beside(near.clues.records, near.clues), matcher.model.at("company")
     blocked = near.blocked._replace(left=rows.searchsorted(near.blocked.left).astype(np.int32))
-    candidates, scores = score_among_owners(matcher, query, blocked, owners)
+    candidates = shortlist_among_owners(matcher, query, blocked, owners)
+    features = [] if site is None else list(matcher.features(query, candidates))  # Sites are scored by them too.
+    scores = score_rivals(matcher, query, candidates, "company", features)
 
     ruled, others = _ruled(near, rows, scores, owners), contest(scores, model, owners)
     if len(ruled.left) or matcher.learned:
@@ -94,19 +99,28 @@ def link_records(
         return Leads(leads, _NONE, set(links.right.tolist()), held_by)
     matched = np.full(len(query.records), -1)
     matched[links.right[links.is_match]] = owners[links.left[links.is_match]]
-    within = candidates.take(matched[scores.right] == owners[scores.left])
-    first, number = numbered(site)
-    at_site = Candidates(within.pairs, rivals_among(within.pairs, first[number]))
-    sites = contest(score_rivals(matcher, query, at_site, "site"), model.at("site"), first[number])
+    is_within, (first, number) = matched[scores.right] == owners[scores.left], numbered(site)
+    within = candidates.pairs.take(is_within)
+    at_site = Candidates(within, rivals_among(within, first[number]))
+    scores = score_rivals(matcher, query, at_site, "site", list(_some_of(features, is_within, at_site.rivals)))
+    sites = contest(scores, model.at("site"), first[number])
     return Leads(leads, sites.take(sites.is_match), set(links.right.tolist()), held_by)
 
 
-def score_among_owners(matcher: Matcher, query: Query, blocked: Pairs, owners: Ints) -> tuple[Candidates, Scores]:
-    """Prune and score the pairs that a search found. `owners` labels each row with its company."""
+def shortlist_among_owners(matcher: Matcher, query: Query, blocked: Pairs, owners: Ints) -> Candidates:
+    """Prune the pairs that a search found. `owners` labels each row with its company."""
     pruned = matcher.prune(query, Candidates.among_rivals(blocked), "company")
     pruned.score[query.records.count(Field.NAME)[pruned.right] == 0] = 0.5  # The pruner knows no nameless records.
-    candidates = shortlist(matcher, query, pruned, "company", owners=owners).candidates
-    return candidates, score_rivals(matcher, query, candidates, "company")
+    return shortlist(matcher, query, pruned, "company", owners=owners).candidates
+
+
+def _some_of(chunks: list[Features], kept: Flags, rivals: Rivals) -> Iterator[Features]:
+    """Give the features of the kept pairs, which now have these rivals."""
+    for chunk in chunks:
+        rows, kept = where(kept[: len(chunk.pairs.left)]), kept[len(chunk.pairs.left) :]
+        some = chunk if len(rows) == len(chunk.pairs.left) else chunk.take(rows)
+        yield some.among(Rivals(*(column[: len(rows)] for column in rivals)))
+        rivals = Rivals(*(column[len(rows) :] for column in rivals))
 
 
 def _ruled(near: Near, rows: Ints, scores: Scores, owners: Ints) -> Edges:

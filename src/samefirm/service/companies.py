@@ -22,7 +22,8 @@ from samefirm.service.messages import (
 from samefirm.service.routes import JSON, Route
 from samefirm.service.workers import Answering
 from samefirm.store import FIELDS, IDENTIFYING, Store
-from samefirm.store.lookup import ASKED, MOST_IDS
+from samefirm.store.lookup import ASKED
+from samefirm.store.mates import MOST_IDS
 
 _GIVEN = ("id", *ASKED)
 

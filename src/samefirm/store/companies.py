@@ -18,9 +18,9 @@ from samefirm.results.lists import columns_of
 from samefirm.results.shown_names import outvoted, with_whole_names
 from samefirm.results.survivors import inactive_rows
 from samefirm.store import ids
-from samefirm.store.choices import IS_MASTER, MASTER
+from samefirm.store.choices import IS_MASTER
 from samefirm.store.contacts import Contact, merge_contacts
-from samefirm.store.database import AMONG, Database, Longs, many, numbers, remembered
+from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remembered
 from samefirm.store.history import Log, read_log
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
@@ -29,8 +29,6 @@ from samefirm.tables.text import one_chunk, trimmed
 
 _FIELDS = [role for role in ROLES if role not in ("id", "status")]
 _SITE_LINE = ("name", "address", "city", "region", "postcode", "country")
-
-Votes = dict[int, tuple[int, str]]  # by company, a hash of the rows that chose its name, and that name
 
 
 class Members(NamedTuple):
@@ -194,28 +192,24 @@ def _in_order(db: Database, members: Members, rows: pa.Table) -> tuple[Longs, di
     return order, {int(members.company[row]): name for row, name in voted.items()}
 
 
-def names_of(db: Database, companies: Collection[int], votes: Votes | None = None) -> dict[int, str]:
-    """Return the name of each of the companies that has active rows.
-
-    Cells are read only where there is a choice, and `votes` does not yet hold the outcome for these very rows.
-    """
-    query = f"""
-        SELECT company, min(name), iif(
-            min(name) != max(name) OR EXISTS (SELECT 1 FROM runs WHERE instr(roles, '"name2"')),
-            group_concat(sighting || ',' || held || rank || ',' || name) || coalesce({MASTER}, ''), NULL)
-        FROM active CROSS JOIN sightings ON id = sighting WHERE company {AMONG} GROUP BY company"""
-    found, votes = db.execute(query, (many(companies),)).fetchall(), {} if votes is None else votes
-    voters = {company: hash(rows) for company, _, rows in found if rows}
-    names = {company: name for company, name, _ in found}
-    known = {company: vote[1] for company in voters if (vote := votes.get(company)) and vote[0] == voters[company]}
-    if unsure := voters.keys() - known.keys():
-        members = Members.of(db, f"company {AMONG} AND state = 'active'", many(unsure))
-        order, voted = _in_order(db, members, rows := with_whole_names(read_rows(db, members.sighting, _naming)))
-        firsts = zip(members.company[order].tolist(), trimmed(rows["name"]).take(order).to_pylist(), strict=True)
-        known |= {company: name for company, name in reversed(list(firsts)) if name} | voted
-        votes |= {company: (voters[company], known.get(company, names[company])) for company in unsure}
-    given = given_names(db, COMPANY)
-    return {company: given.get(company, known.get(company, name)) for company, name in names.items()}
+def voted_names(db: Database, companies: Collection[int]) -> dict[int, str]:
+    """Return the name that its active rows give each of the companies. Cells are read only if they bear on it."""
+    members = Members.of(db, f"company {AMONG} AND state = 'active'", many(companies))
+    query = """
+        SELECT source, name FROM json_each(?) AS wanted
+        CROSS JOIN sightings ON sightings.id = wanted.value CROSS JOIN rows ON rows.id = row"""
+    if column(db, "SELECT 1 FROM runs, json_each(roles) WHERE key IN ('name2', 'status') LIMIT 1"):
+        rows = with_whole_names(read_rows(db, members.sighting, _naming))
+    else:
+        rows = pa.table(
+            [pa.array(own, pa.string()) for own in columns(db, query, many(members.sighting))], ["source", "name"]
+        )
+    owners, written = members.company.tolist(), trimmed(rows["name"]).to_pylist()
+    names = dict(zip(owners, written, strict=True))
+    if len(set(zip(owners, written, strict=True))) == len(names):
+        return names
+    order, voted = _in_order(db, members, rows)
+    return names | {owners[at]: written[at] for at in order[::-1].tolist() if written[at]} | voted
 
 
 def _naming(cells: Cells) -> pa.Table:

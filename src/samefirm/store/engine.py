@@ -29,7 +29,6 @@ from samefirm.resolve.comparisons import taught_within
 from samefirm.resolve.master import GivenFacts
 from samefirm.store import records, search
 from samefirm.store.choices import runs_with_ids
-from samefirm.store.companies import Votes
 from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remembered
 from samefirm.store.log import ANSWERED, COMPANY, SITE, Entry, entries, last_entry
 from samefirm.store.queue import HELD_ROWS
@@ -64,7 +63,7 @@ class Engine:
         self._lock = Lock()
         self._held: Indexed | None = None
         self._keys: dict[str, object] = {}  # what `_held` was made from
-        self.votes: Votes = {}
+        self.votes: dict[int, tuple[int, str]] = {}  # by company, a hash of the rows that chose its name, and that
 
     @cached_property
     def rules(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +21,10 @@ from samefirm.match.scores import SCORE_DIGITS, Candidates
 from samefirm.progress import Progress
 from samefirm.report.text import printable
 from samefirm.resolve.queries import link_records, rows_near
-from samefirm.store.companies import names_of
-from samefirm.store.database import AMONG, Database, columns, many, numbers, remembered
-from samefirm.store.engine import INDEXED, Engine, Indexed
+from samefirm.store.database import AMONG, Database, columns, many, remembered
+from samefirm.store.engine import Engine, Indexed
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
+from samefirm.store.mates import Mates
 from samefirm.store.memory import collector_paused
 from samefirm.store.queue import HELD_ROWS, held_among
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
@@ -32,7 +33,6 @@ FIELDS = ROLES[1:]
 ASKED = (*FIELDS, "master_id")  # what a record may give
 IDENTIFYING = ("name", "website", "email", "phone", "registration", "master_id")
 MOST_CANDIDATES = 5
-MOST_IDS = 100  # of one source in an answer
 _ROWS_AT_ONCE = 5_000
 _SHOWN = ("status", "company_id", "site_id", "group_id", "name", "rule", "score")
 
@@ -95,10 +95,11 @@ def as_rows(records: Sequence[Mapping[str, Any]]) -> pa.Table:
     """Make a role table of records. None and NaN are blank."""
     blank = pa.repeat("", len(records))
     columns = {"id": blank, "source": blank, "name": blank}
-    for role in dict.fromkeys(role for record in records for role in record if role != "id"):
+    for role in [role for role in dict.fromkeys(chain.from_iterable(records)) if role != "id"]:
         if role not in ASKED:
             raise SamefirmError(f"There is no field {role} to look up. {suggest(role, ASKED)}")
-        values = [as_text_value(record.get(role, "")) for record in records]
+        values = [record.get(role, "") for record in records]
+        values = [value if type(value) is str and value.isascii() else as_text_value(value) for value in values]
         if max(map(len, values)) > MAX_FIELD_CHARACTERS:
             raise SamefirmError(f"The {role} is over the limit of {MAX_FIELD_CHARACTERS:,} characters. Shorten it.")
         columns[role] = pa.array(values, pa.string())
@@ -142,26 +143,23 @@ def lookup(
 def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | None]) -> list[Match]:
     indexed, records, master = engine.indexed(db), engine.normalize(table), remembered(db, "master")
     near = rows_near(indexed.matcher, records, table, indexed.written, _named(db, indexed, table, records, master))
-    query = f"""
-        SELECT row, site, company, grp, EXISTS (SELECT 1 FROM active WHERE company = members.company) FROM members
-        WHERE company IN (SELECT company FROM members WHERE row {AMONG})
-        AND {INDEXED} AND row NOT IN {HELD_ROWS} ORDER BY row"""
-    members = numbers(db, query, many(indexed.rows[near.rows]))
-    if not members.size:
+    if not len(near.rows):
         return [Match(id=id) for id in ids]
-    found = link_records(indexed.matcher, near, indexed.positions(members[0]), members[1], members[2])
-    _, site, company, group, is_active = members.tolist()
+    mates = Mates.of(db, indexed.rows[near.rows])
+    sure = mates.take(~mates.is_doubted)
+    found = link_records(indexed.matcher, near, indexed.positions(sure.row), sure.site, sure.company)
+    site, company, group = sure.site.tolist(), sure.company.tolist(), sure.group.tolist()
 
     nearest: list[dict[int, _Lead]] = [{} for _ in ids]
     rows, asked, scores, reasons, are_matches, rules, _ = found.leads
     leads = asked, rows, scores.astype(float).round(SCORE_DIGITS), rules, reasons, are_matches
     for record, *lead in zip(*(own.tolist() for own in leads), strict=True):
         own, (row, score) = nearest[record], lead[:2]
-        if company[row] not in own and is_active[row] and len(own) < MOST_CANDIDATES and (score >= LOWEST or not own):
+        if company[row] not in own and len(own) < MOST_CANDIDATES and (score >= LOWEST or not own):
             own[company[row]] = _Lead._make(lead)
-    names = names_of(db, {one for own in nearest for one in own}, engine.votes)
+    names = mates.names(db, engine, {one for own in nearest for one in own})
     matched = {one for own in nearest for one, lead in own.items() if lead.is_match}
-    source_ids, held = _source_ids(db, matched), held_among(db, matched)
+    source_ids, held = mates.source_ids(db, matched), held_among(db, matched)
     sites = dict(zip(found.sites.right.tolist(), found.sites.left.tolist(), strict=True))
 
     def match(record: int) -> Match:
@@ -211,15 +209,3 @@ def _named(db: Database, indexed: Indexed, table: pa.Table, records: Records, ma
     if len(ignored.rows):
         Progress().note(f"The master_id of {len(ignored.rows):,} rows is {ignored.problem}.")
     return links._replace(left=at[links.left])
-
-
-def _source_ids(db: Database, companies: set[int]) -> dict[int, dict[str, list[str]]]:
-    """Return the first ids of each company's active rows, by source."""
-    query = f"""
-        SELECT company, source, source_id FROM active CROSS JOIN rows ON id = row WHERE company {AMONG}
-        GROUP BY 1, 2, 3 ORDER BY min(row)"""
-    found: dict[int, dict[str, list[str]]] = {company: {} for company in companies}
-    for company, source, id in db.execute(query, (many(companies),)):
-        if len(ids := found[company].setdefault(source, [])) < MOST_IDS:
-            ids.append(id)
-    return found

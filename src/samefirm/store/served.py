@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from time import time
 
 from samefirm.errors import SamefirmError
-from samefirm.store.companies import names_of
 from samefirm.store.database import Database, column
+from samefirm.store.mates import Mates
 from samefirm.store.memory import collector_paused
 from samefirm.store.store import Store
 
@@ -32,9 +32,10 @@ class ServedStore(Store):
         """Refuse an unfit store, and make what the first clients would otherwise wait for."""
         self._follow()
         with super()._open() as db, collector_paused():
-            companies = column(db, "SELECT company FROM members GROUP BY company HAVING count(*) > 1")
-            for start in range(0, len(companies), _COMPANIES_AT_ONCE):
-                names_of(db, companies[start : start + _COMPANIES_AT_ONCE], self._current(db).votes)
+            rows = column(db, "SELECT row FROM members GROUP BY company HAVING count(*) > 1")
+            for start in range(0, len(rows), _COMPANIES_AT_ONCE):
+                mates = Mates.of(db, rows[start : start + _COMPANIES_AT_ONCE])
+                mates.names(db, self._current(db), set(mates.company[mates.is_active].tolist()))
 
     def rest(self) -> None:
         """Use a pause to catch up with a changed file. A fault is left for the next lookup to report."""

@@ -100,7 +100,7 @@ class _Searcher:
     def look_up(self, rows: Ints, types: Collection[Key] | None, limits: _Limits) -> Pairs:
         table, sides, count = self._table, self._sides, 0
         out = Pairs.blank(len(rows) * limits.partners)  # Memory that is never written costs nothing.
-        for some, keys in keys_of(sides.records, sides, self._coordinates, rows, table.effort, types):
+        for some, keys in keys_of(sides.records, sides, self._coordinates, rows, Effort(table.effort), types):
             find_blocks(table, keys.values)
             count = _search(table, some, keys, self._own_rows, limits, self._tally, out, count)
         return Pairs._make(column[:count].copy() for column in out)

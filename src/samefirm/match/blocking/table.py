@@ -35,7 +35,7 @@ class KeyTable(NamedTuple):
     key_shift: np.uint64
     size_shift: np.uint64
     tie_breaks: Hashes  # by content, so that the order of the rows changes nothing
-    effort: Effort
+    effort: int  # An `Effort` itself would make Numba work out the table's type in Python, on every call.
 
 
 def build_table(
@@ -54,7 +54,7 @@ def build_table(
     size_shift = max(len(entries), len(references)).bit_length()
     shifts = np.uint64(size_shift + max_block.bit_length()), np.uint64(size_shift)
     slots, members = _empty_buckets(keys // KEYS_PER_BUCKET + 2), np.zeros(len(entries) + SMALL_BLOCK, np.int32)
-    table, filled = KeyTable(slots, members, bits, *shifts, references.fingerprints, effort), 0
+    table, filled = KeyTable(slots, members, bits, *shifts, references.fingerprints, int(effort)), 0
     for start in starts[::-1]:
         filled = _insert(entries[start:], max_block, table, filled)
         entries.resize(start, refcheck=False)  # The entries give up their memory as the table takes its own.

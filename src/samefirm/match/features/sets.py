@@ -1,7 +1,7 @@
 """Puts together the pruner's features and the matcher's."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -84,6 +84,12 @@ class Features(Columns):
         taken._known = {name: column[rows] for name, column in self._known.items()}
         return taken
 
+    def among(self, rivals: Rivals) -> "Features":
+        """The same pairs among other rivals. Only the features that read those are computed again."""
+        other = Features(self.shared, self.pairs, rivals)
+        other._known = {name: column for name, column in self._known.items() if name not in _BY_RIVALS}
+        return other
+
     def where(self, name: str, wanted: Flags) -> Floats:
         """A feature that need only be right for some pairs. It may be 0 for the others."""
         if name in self._known:
@@ -94,22 +100,29 @@ class Features(Columns):
         return values
 
     def by_kernel(self, module: ModuleType, *more: Any) -> Columns:
-        rows = np.zeros(len(self.pairs.right), [(name, np.float32) for name in module.FEATURES])
+        rows = np.zeros(len(self.pairs.right), _layout(module))
         module.compare(self.sides, self.pairs.left, self.pairs.right, *more, rows)
         return {name: rows[name] for name in module.FEATURES}
 
 
-Groups = dict[str, Callable[[Features], Columns]]  # what computes each feature
+@cache
+def _layout(module: ModuleType) -> np.dtype[np.void]:
+    return np.dtype([(name, np.float32) for name in module.FEATURES])
+
+
+Compute = Callable[[Features], Columns]
+Groups = dict[str, Compute]  # what computes each feature
 _PRUNER: Groups = {}
 _MATCHER: Groups = {}
 DIRECTIONS: dict[str, int] = {"grain": FOR}
 
 
-def _group(directions: Mapping[str, int], *readers: Groups) -> Callable[[Callable[[Features], Columns]], None]:
-    def register(compute: Callable[[Features], Columns]) -> None:
+def _group(directions: Mapping[str, int], *readers: Groups) -> Callable[[Compute], Compute]:
+    def register(compute: Compute) -> Compute:
         DIRECTIONS.update(directions)
         for groups in readers:
             groups.update(dict.fromkeys(directions, compute))
+        return compute
 
     return register
 
@@ -220,6 +233,7 @@ def _string_score(feature: str, of: Features) -> Columns:
 for _feature, (_text, *_) in strings.SCORERS.items():
     _group({_feature: FOR if _text == "name" else EITHER}, _MATCHER)(partial(_string_score, _feature))
 
+_BY_RIVALS = {name for name, group in _MATCHER.items() if group in (_claims, _rivals)}
 PRUNER_FEATURES, MATCHER_FEATURES = tuple(_PRUNER), tuple(_MATCHER)
 COSTLY_FEATURES = (
     *grams.FEATURES,
