@@ -80,5 +80,12 @@ def _end_if_iban(found: re.Match[str]) -> str:
 
 
 def _end_of(account: str) -> str:
+    """Keep the end of an account. One that a queue's file has cut already stays as it is.
+
+    >>> _end_of("12345678"), _end_of("…5678"), _end_of("…12345678")
+    ('…5678', '…5678', '…5678')
+    """
+    if account.startswith("…") and len(account) <= 1 + _SHOWN:
+        return account
     characters = "".join(filter(str.isalnum, account))
     return "…" + characters[len(characters) - min(_SHOWN, len(characters) // 2) :] if characters else account

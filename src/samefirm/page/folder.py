@@ -116,6 +116,7 @@ class Folder:
         stamps = self._stamp, self._given.stamp, self._names.stamp, stamp_of(self.path / AUDIT)
         return {
             "title": str(self.path),
+            "sources": [part.name for part in self.run.lists.parts] if isinstance(self.run, Saved) else [],
             "kind": self.run.job if isinstance(self.run, Saved) else "queue",
             "revision": str(hash(repr(stamps))),
             "open": len(self._open.order),

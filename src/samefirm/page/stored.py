@@ -73,7 +73,7 @@ class Stored:
         about = {"title": str(self.store.path), "kind": "store", "advice": advice, "learning": self._learner.busy}
         with self.store.held(write=False):
             revision = f"{self.store.revision()} {hash(stamp_of(self.audit_folder / AUDIT))}"
-            counts = {"revision": revision, "open": self.store.count_open()}
+            counts = {"revision": revision, "open": self.store.count_open(), "sources": self.store.source_names()}
         return about | counts | {"warnings": [STOPPED] * self._learner.failed}
 
     def question(self, skipped: Collection[str], at: str) -> list[ShownPair]:

@@ -129,7 +129,8 @@ def _lines_of(section: Section) -> Iterator[Line]:
             cut = f" These are the first {len(section.rows):,} of {section.total:,}."
             yield [((section.note + cut * (section.total > len(section.rows))).strip(), {"font_color": _GREY})]
             sides = ["left" if isinstance(value, str | tuple) else "right" for value in section.rows[0]]
-            yield [(header, _HEADER | {"align": side}) for header, side in zip(section.header, sides, strict=True)]
+            headers = (header * any(row[at] != "" for row in section.rows) for at, header in enumerate(section.header))
+            yield [(header, _HEADER | {"align": side}) for header, side in zip(headers, sides, strict=True)]
             cell = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": "#e3e6eb"}
             yield from ([(value, cell) for value in row] for row in section.rows)
 

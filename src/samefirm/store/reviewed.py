@@ -158,6 +158,10 @@ class ReviewedStore(AuditedStore):
         with self._open() as db:
             return remembered(db, "master") or ""
 
+    def source_names(self) -> list[str]:
+        with self._open() as db:
+            return column(db, "SELECT DISTINCT source FROM runs")
+
     def last_erasure(self) -> int:
         with self._open() as db:
             return column(db, "SELECT coalesce(max(id), 0) FROM entries WHERE cause IS NULL AND action = 'erase'")[0]

@@ -1,16 +1,19 @@
 """A job's plan: how its files read, what stands in its way, and the commands that do it."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 
 from samefirm.results.workbook import QUICK_ROWS
+from samefirm.tables.currencies import currency_in_header
 from samefirm.webapp.jobs import RESULTS, AppFolder, AppJob, JobRefusal, Upload
 from samefirm.webapp.previews import preview
 from samefirm.webapp.refusals import refusal_of
 from samefirm.webapp.runs import Steps
 from samefirm.webapp.uploads import stem_of
 
+_MONEY = r"(?i)spend|amount|revenue|turnover|sales|balance|paid|umsatz|betrag|montant|importe"
 _STEPS = (
     ("Reading the files", ("read",)),
     ("Tidying names and addresses", ("normalize",)),
@@ -59,6 +62,11 @@ class JobPlan:
             for column in self.previews[upload.file].columns:
                 headers[column.header] = column.has_amounts or headers.get(column.header, False)
         return headers
+
+    def likely_money(self) -> str:
+        """Return the first column of amounts whose header speaks of money, or ""."""
+        headers = (header for header, has_amounts in self.money_columns().items() if has_amounts)
+        return next((header for header in headers if re.search(_MONEY, header) or currency_in_header(header)), "")
 
     def commands(self) -> list[list[str]]:
         job = self._job

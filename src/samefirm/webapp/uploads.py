@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from itertools import count
 from pathlib import Path
+from textwrap import wrap
 from typing import IO
 
 from samefirm.errors import SamefirmError
@@ -28,7 +29,7 @@ def plain_name(text: str, taken: Collection[str] = ()) -> str:
     kept = (
         letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in unicodedata.normalize("NFKC", text)
     )
-    name = "-".join("".join(kept).split())[:_LONGEST_NAME].rstrip("-") or "list"
+    name = next(iter(wrap(" ".join("".join(kept).split()), _LONGEST_NAME)), "list").replace(" ", "-")
     used = {other.casefold() for other in (*taken, *_WINDOWS_DEVICES)}
     return next(own for own in (f"{name}-{n}" if n > 1 else name for n in count(1)) if own.casefold() not in used)
 

@@ -53,6 +53,7 @@ class AppViews:
             "roles": COLUMN_ROLES,
             "uses": _USES[job.purpose],
             "money_columns": list(plan.money_columns().items()),
+            "likely_money": plan.likely_money(),
             "stores": self._home.stores(),
             "sources": self._bench.sources_of(job.store) if job.purpose == "store" else [],
             "command": plan.as_typed(),

@@ -26,7 +26,7 @@ export function rankingChoice({ money, columns, currency, currencies }) {
 
 export function clusterTable(lines, { money }, action = () => null) {
   const isGroups = lines[0]?.grain === "group";
-  const members = ({ members = [], more }) => [members.map((name) => element("div", "", text(name))), more > 0 && soft(`and ${more.toLocaleString("en")} more`)];
+  const members = ({ members = [], more }) => [members.map((name) => element("div", "hanging", text(name))), more > 0 && soft(`and ${more.toLocaleString("en")} more`)];
   const row = (line) => [
     [element("div", "name", named(line)), soft(text(!isGroups && line.place))],
     members(line),

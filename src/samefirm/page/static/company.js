@@ -2,7 +2,7 @@
 
 import { amounts, named, rankedRequest } from "./clusters.js";
 import { correctionList } from "./lists.js";
-import { act, addressOf, ask, button, change, counted, element, go, here, keep, link, pager, soft, tab, table, tag, text } from "./page.js";
+import { act, addressOf, ask, button, change, counted, element, go, here, keep, link, pager, rowId, soft, tab, table, tag, text } from "./page.js";
 import { judged } from "./pairs.js";
 
 const MAIN_COLUMNS = 4;
@@ -17,7 +17,7 @@ function rowTable(rows, label, money) {
   function line(row) {
     const texts = new Map(row.cells);
     const cell = ([column, words]) => element("div", "", element("span", "soft", `${column} `), text(words));
-    const all = element("details", "", element("summary", "soft", `${row.source} ${row.id}`), row.cells.map(cell));
+    const all = element("details", "", element("summary", "soft", rowId(row)), row.cells.map(cell));
     return [[label(row, [text(row.name), tag(row.tag)]), all], text(row.place), ...main.map((column) => text(texts.get(column))), amounts(row)];
   }
   return table(["", "place", ...main, `#${money}`], rows.map(line));
@@ -59,7 +59,7 @@ async function cluster(grain, { id = "", page = 0 }) {
     button("Move ticked to…", () => pick(head, some(ticks.rows.length), ticks.rows), { key: "m", disabled: !ticks.rows.length }),
   ];
 
-  const side = (row) => [text(row.name), tag(row.tag), soft(`${row.source} ${row.id}`)];
+  const side = (row) => [text(row.name), tag(row.tag), soft(rowId(row))];
   const joinLine = (pair) => [side(pair.left), side(pair.right), [pair.same ? ["answered same", soft(pair.note)] : judged(pair), pair.same === false && tag("split")]];
   const listing = ({ title, header, rows }) => rows.length > 0 && [element("h2", "", title), table(header, rows)];
   const companyLine = (line) => [label(line, named(line)), text(line.place), line.size, amounts(line)];

@@ -12,7 +12,9 @@ function accountTable(lines, { money }) {
     ...holders.map((holder, at) => [!at && element("b", "", account), named(holder), text(holder.place), amounts(holder)]),
     ...(total > holders.length ? [["", soft(`and ${total - holders.length} more`)]] : []),
   ]);
-  return table(["account", "company", "place", `#${money}`], rows.map((row) => [...row, "", ""].slice(0, 4)));
+  const made = table(["account", "company", "place", `#${money}`], rows.map((row) => [...row, "", ""].slice(0, 4)));
+  made.classList.add("accounts");
+  return made;
 }
 
 export async function findings() {
@@ -28,7 +30,7 @@ export async function findings() {
       about.open > 0 && element("p", "", `${counted(about.open, "doubtful pair is", "doubtful pairs are")} kept apart until you decide. `, link("Go to the queue →", "queue")),
       accounts.total > 0 && element("p", "", `${counted(accounts.total, "bank account is", "bank accounts are")} shared by unrelated companies. `, link("See which →", "accounts")),
       about.kind !== "store" && audit.current && audit.findings.length > 0 && verdict(audit),
-      part(about.kind === "link" ? "The largest references" : "The largest companies", companies, ["search"], clusterTable(companies.lines, ranking)),
+      part(about.kind === "link" ? "The largest references" : "The largest companies", companies, ["search"], clusterTable(companies.lines.map((line) => ({ ...line, tag: line.tag !== "reference" && line.tag })), ranking)),
       part("The largest groups", groups, ["search", { grain: "group" }], soft("Companies of one corporate family. They are added up here, and never merged."), clusterTable(groups.lines, ranking)),
       part(SHARED_TITLE, accounts, ["accounts"], soft(SHARED_NOTE), accountTable(accounts.lines, ranking)),
     ],

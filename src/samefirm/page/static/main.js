@@ -5,7 +5,7 @@ import { changes } from "./changes.js";
 import { company, group } from "./company.js";
 import { accounts, findings } from "./findings.js";
 import { answers, corrections, learned, merges } from "./lists.js";
-import { act, addressOf, button, byId, counted, element, go, here, keep, link, page, request, showError, tab } from "./page.js";
+import { act, addressOf, button, byId, counted, element, go, here, inApp, keep, link, page, request, showError, tab } from "./page.js";
 import { answerButton, names } from "./pairs.js";
 import { queue } from "./queue.js";
 import { apply, results } from "./results.js";
@@ -34,14 +34,14 @@ function contradiction(pairs) {
 // Says that a view shows results which lag behind the answers, and offers to catch up.
 function lag({ unapplied, applying }) {
   if (!OF_THE_RESULTS.includes(here().view)) return null;
-  if (applying === "running") return element("p", "notice calm", "Applying your answers…");
+  if (applying === "running") return element("p", "notice calm", "The result files are being written again…");
   const failed = applying === "failed" && [" ", link("The last try failed.", "results")];
   const words = element("span", "", `The result files do not yet follow ${counted(unapplied ?? 0, "answer")}.`, failed);
   return unapplied > 0 && element("div", "notice calm bar", words, button("Apply", () => apply(), { key: "a", className: "same" }));
 }
 
 function drawFrame(about) {
-  const { title, kind, open, answered = tab.done.length, settled, learning, unapplied, warnings, contradictions } = about;
+  const { title, kind, sources, open, answered = tab.done.length, settled, learning, unapplied, warnings, contradictions } = about;
   const isWhole = kind !== "queue";
   const offered = {
     findings: isWhole && "Findings",
@@ -57,7 +57,10 @@ function drawFrame(about) {
   const current = SHOWN_UNDER[here().view] ?? here().view;
   const entry = ([view, text]) => text && Object.assign(link(text, view), { ariaCurrent: view === current ? "page" : null });
   fill("views", Object.entries(offered).map(entry));
-  fill("title", title.split(/[\\/]/).at(-1));
+  const name = inApp && kind !== "store" ? sources.join(", ") : title.split(/[\\/]/).at(-1);
+  fill("title", name);
+  document.title = `${name} · samefirm`;
+  document.body.classList.toggle("one-source", sources.length === 1);
   byId("title").title = title;
   fill("left", `${counted(open, "pair")} left`, open > 0 && element("span", "", ` · about ${timeLeft(open)}`));
   fill("warnings", contradictions.map(contradiction), warnings.map((text) => element("p", "notice", text)), lag(about));
@@ -145,8 +148,7 @@ addEventListener("hashchange", () => {
   fill("view");
   page.draw();
 });
-// The app serves each job's page under jobs/N/, and the name leads back to its start.
-if (/\/jobs\/\d+\/$/.test(location.pathname)) fill("home", element("a", { href: `../../#${here().token}`, title: "All jobs" }, "← samefirm"));
+if (inApp) fill("home", element("a", { href: `../../#${here().token}`, title: "All jobs" }, "← samefirm"));
 addEventListener("focus", catchUp);
 addEventListener("visibilitychange", () => document.hidden || catchUp());
 page.draw();

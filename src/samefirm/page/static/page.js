@@ -63,6 +63,14 @@ export const text = (words) => words && element("bdi", "", words);
 export const soft = (...children) => children.flat().some(Boolean) && element("div", "soft", children);
 export const tag = (words) => words && element("span", "tag", words);
 
+// A row's source and id. The source is hidden where there is only one, and cut where it is long.
+export const rowId = ({ source, id }) => [element("span", { className: "source", title: source }, source), " ", id];
+
+export const onPhone = () => matchMedia("(max-width: 700px)").matches;
+
+// The app serves each job's page under jobs/N/.
+export const inApp = /\/jobs\/\d+\/$/.test(location.pathname);
+
 // Says which part of a list is shown, so that none ends in silence.
 export function pager({ first, size, total }) {
   if (total <= size) return null;

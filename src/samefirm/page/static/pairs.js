@@ -1,6 +1,6 @@
 // Records side by side, and lists of pairs.
 
-import { act, button, change, element, link, pager, tag } from "./page.js";
+import { act, button, change, element, link, pager, rowId, tag } from "./page.js";
 
 const SHORT_LINES = 4;
 const VERDICTS = { true: "same", false: "different", null: "taken back" };
@@ -13,8 +13,8 @@ export function save(pairs, same, { audit = false, said = names(pairs[0]), ...mo
   return change("answer", body, `${same === null ? "Taken back" : `Saved as ${VERDICTS[same]}`}: ${said}`, more);
 }
 
-export function heading({ source, id, company, tag: standing }) {
-  const text = [element("b", "", source), " ", id];
+export function heading(row) {
+  const [{ company, tag: standing }, text] = [row, rowId(row)];
   return [company ? Object.assign(link(text, "company", { id: company }), { title: "Open its company" }) : text, tag(standing)];
 }
 

@@ -1,12 +1,12 @@
 // Lays out a question: a few candidates side by side, or many below each other. The evidence comes first.
 
-import { button, counted, element, soft, text } from "./page.js";
+import { button, counted, element, rowId, soft, text } from "./page.js";
 import { heading, judged, lineOf, marks, sideBySide } from "./pairs.js";
 
 const PLACE = ["address", "city", "region", "postcode", "country"];
 const OTHERS_SHOWN = 4;
 
-const mate = (row) => element("li", { dir: "auto" }, row.name, element("span", "soft", ` ${row.place} · ${row.source} ${row.id}`));
+const mate = (row) => element("li", { dir: "auto" }, row.name, element("span", "soft", ` ${row.place} · `, rowId(row)));
 const displacing = ({ displaced }) => displaced.length > 0 && element("div", "displaced", "Same would displace:", element("ul", "", displaced.map(mate)));
 const together = ({ first, total }) =>
   first.length > 0 && element("ul", "", first.map(mate), total > first.length && element("li", "soft", `and ${total - first.length} more`));
@@ -31,7 +31,7 @@ export function inRows(question, pick) {
   const place = PLACE.flatMap((role) => rest.filter(({ column }) => column === role));
   const others = rest.filter((line) => line.evidence && !place.includes(line));
   const filled = (some, at) => some.filter(({ cells }) => cells[at].length && cells[at][0][0]);
-  const joined = (some, at, between) => filled(some, at).map(({ column, cells }, n) => [n > 0 && between, Object.assign(text(marks(cells[at])), { title: column })]);
+  const joined = (some, at, between) => filled(some, at).map(({ column, cells }, n) => [n > 0 && between, Object.assign(text([column === "bank" && element("span", "soft", "bank "), marks(cells[at])]), { title: column })]);
   const row = (record, pair, at) =>
     element(
       "tr",

@@ -1,11 +1,11 @@
 // One question at a time: a record and all its candidates. An audit is asked in the same way.
 
-import { act, addressOf, button, counted, element, keep, link, request, tab } from "./page.js";
+import { act, addressOf, button, counted, element, keep, link, onPhone, request, tab } from "./page.js";
 import { judged, names, save } from "./pairs.js";
 import { inColumns, inRows } from "./question.js";
 
 const BREAK_SECONDS = 120;
-const MOST_IN_COLUMNS = 2;
+const mostInColumns = () => (onPhone() ? 1 : 2);
 
 export function ask(question, view) {
   const { pairs, asks, unseen } = question;
@@ -36,7 +36,7 @@ export function ask(question, view) {
       element("h1", "", single ? `Are these ${asks}?` : `Which of these is ${asks} as ${first.left.name}?`),
       (single || reason) && element("p", "soft reason", reason),
       first.grain === "group" && element("p", "soft", "They stay two companies. Same only adds them up under one parent."),
-      element("div", { id: "question" }, (pairs.length > MOST_IN_COLUMNS ? inRows : inColumns)(question, pick)),
+      element("div", { id: "question" }, (pairs.length > mostInColumns() ? inRows : inColumns)(question, pick)),
     ],
     actions: [
       single && button("Same", answer(pairs, true), { key: "s", className: "same" }),

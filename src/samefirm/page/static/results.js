@@ -1,6 +1,6 @@
 // Applies the answers, shows what else changed, and hands out the files.
 
-import { act, button, confirmed, counted, element, request, save, showError, soft, tab, tag } from "./page.js";
+import { act, button, confirmed, counted, element, inApp, request, save, showError, soft, tab, tag } from "./page.js";
 import { answerButton, card } from "./pairs.js";
 
 const WORKBOOK = "results.xlsx";
@@ -39,22 +39,25 @@ async function download(name) {
 let isWanted = false;
 const makeWorkbook = () => act(async () => (isWanted = Boolean(await confirmed("apply", { workbook: true }))));
 
+// What a run came to stands above the files, and its details below them.
 function outcome({ state, output, changed, changes, only_workbook }) {
+  if (state === "running") {
+    const title = isWanted || only_workbook ? "Making the workbook…" : "Applying…";
+    return [[element("h2", "", title), element("progress", { ariaLabel: title }), soft(isWanted && "The download starts when it is ready. A long list takes a while.")]];
+  }
+  if (state === "failed") return [element("div", "notice", element("h2", "", "The run failed, and the earlier results stand"), element("pre", "", output))];
   const isUnchanged = changed && !changed.together && !changed.apart;
-  if (only_workbook && isUnchanged) return null;
-  const titles = { running: only_workbook ? "Making the workbook…" : "Applying…", failed: "The run failed, and the earlier results stand", done: "Applied" };
+  if (only_workbook && isUnchanged) return [];
   const others = () => {
     if (!changed) return "The lists have other rows now, so the changes cannot be listed.";
     if (isUnchanged) return "Nothing changed but what you answered.";
-    const shown = changes.length < changed.together + changed.apart ? ` Here are ${changes.length} of them.` : "";
-    return `Besides those that you answered, ${counted(changed.together, "pair")} came together and ${changed.apart} apart.${shown}`;
+    const shown = changes.length < changed.together + changed.apart ? `${changes.length} of them are` : "They are";
+    return `Besides those that you answered, ${counted(changed.together, "pair")} came together and ${changed.apart.toLocaleString("en")} apart. ${shown} listed below the files.`;
   };
   const buttons = (pair) => [answerButton(pair, "Same", true), answerButton(pair, "Different", false)];
   return [
-    element("h2", "", titles[state]),
-    state === "running" && [element("progress", { ariaLabel: titles.running }), soft(isWanted && "The download starts when it is ready. A long list takes a while.")],
-    state === "failed" && element("pre", "", output),
-    state === "done" && [element("p", "", others()), changes.map((pair) => card(pair, buttons(pair))), element("details", "", element("summary", "soft", "What the run said"), element("pre", "", output))],
+    element("div", "notice calm", element("h2", "", "Applied"), others()),
+    [changes.map((pair) => card(pair, buttons(pair))), element("details", "", element("summary", "soft", "What the run said"), element("pre", "", output))],
   ];
 }
 
@@ -67,18 +70,20 @@ export async function results() {
     line(
       button(name, name === WORKBOOK && can_make_workbook ? makeWorkbook : () => download(name), { className: name === WORKBOOK && !isOld(name) ? "primary" : "" }),
       CONTENTS[stem(name)],
-      reruns && element("span", "soft", bytes === null ? " made when you ask for it" : ` ${size(bytes)}`),
+      reruns && element("span", "soft", bytes === null ? " (made when you ask for it)" : ` ${size(bytes)}`),
       tag(isOld(name) && "out of date"),
     );
+  const [above, below] = run ? outcome(run) : [];
   if (can_make_workbook) files.push([WORKBOOK, null]);
   return {
     about,
     body: [
       element("h1", "", "Results"),
       element("p", "soft", about.kind === "store" ? "Each file is made when you ask for it, from the store as it is then." : about.unapplied ? `These results do not yet follow ${counted(about.unapplied, "answer")}.` : reruns ? "These results follow all your answers." : about.advice),
+      above,
       !running && element("ul", "downloads", files.toSorted(([a], [b]) => place(a) - place(b)).map(file)),
-      run && outcome(run),
-      soft(reruns && about.advice),
+      below,
+      soft(reruns && !running && !inApp && about.advice),
     ],
     actions: reruns && button("Apply the answers", () => apply(), { key: "a", className: "same", disabled: running }),
     shown() {

@@ -1,7 +1,7 @@
 // Finds companies and groups: to open one, or to pick the one that another is to join.
 
 import { clusterTable, rankedRequest, rankingChoice } from "./clusters.js";
-import { act, addressOf, button, byId, change, counted, element, go, here, keep, link, page, pager, tabs } from "./page.js";
+import { act, addressOf, button, byId, change, counted, element, go, here, keep, link, onPhone, page, pager, tabs } from "./page.js";
 
 const TYPING_PAUSE_MS = 150;
 const FILTERED = { answers: "Search answers", corrections: "Search corrections", merges: "Search merges", learned: "Search learned pairs" };
@@ -27,7 +27,7 @@ export function offerSearch(kind) {
   const { view, query } = here();
   elsewhere = kind === "queue" ? "answers" : "search";
   box.ariaLabel = Object.hasOwn(FILTERED, view) ? FILTERED[view] : (FILTERED[elsewhere] ?? "Search companies");
-  box.placeholder = box.ariaLabel;
+  box.placeholder = onPhone() ? "Search" : box.ariaLabel;
   if (box.value !== (query.text ?? "")) box.value = query.text ?? "";
 }
 
@@ -35,13 +35,14 @@ export function offerSearch(kind) {
 export async function search(query) {
   const { text = "", grain = "company", page = 0, from, state, members, what } = query;
   const reply = await rankedRequest("search", { text, grain, page: Number(page) });
-  const { about, lines, ranking, total } = reply;
+  const { about, ranking, total } = reply;
+  const lines = reply.lines.filter((line) => !from || line.state !== state);
   async function join(line) {
     const body = { grain, id: from, state, members: members?.split(",") ?? [], into: [line.row, line.state] };
     await change("correct", body, `${members ? "Moved" : "Joined"} ${what} ${members ? "to" : "with"} ${line.name}`);
     go(grain, { id: line.row });
   }
-  const pick = (line) => from && line.state !== state && button(members ? "Move here" : "Join", () => act(() => join(line)), { className: "same" });
+  const pick = (line) => from && button(members ? "Move here" : "Join", () => act(() => join(line)), { className: "same" });
   const found = grain === "group" ? counted(total, "group") : about.kind === "link" ? counted(total, "result") : counted(total, "company", "companies");
   const title = from ? `Which ${about.kind === "link" ? "reference" : grain} does ${what} belong to?` : text ? `${found} for “${text}”` : found + (grain === "group" ? " of several companies" : "");
   const grains = { Companies: { text }, Groups: { text, grain: "group" } };
@@ -56,7 +57,7 @@ export async function search(query) {
         !from && rankingChoice(ranking),
       ),
       from && element("p", "soft", "Type in the search box to find it."),
-      total ? clusterTable(lines, ranking, pick) : element("p", "empty", "Nothing fits. Try part of a name, a place, a domain or an id."),
+      lines.length ? clusterTable(lines, ranking, pick) : element("p", "empty", `Nothing ${total ? "else " : ""}fits. Try part of a name, a place, a domain or an id.`),
       pager(reply),
     ],
     shown() {

@@ -35,7 +35,7 @@ export function openResults(number, view = "findings") {
   );
 }
 
-export const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en")} MB`;
+export const sizeOf = (bytes) => (bytes < 1e9 ? `${bytes / 1e6} MB` : `${bytes / 1e9} GB`);
 
 // Gives the reason for each file that was left out, and keeps the others.
 export async function upload(number, files, { most_bytes }) {
@@ -43,7 +43,7 @@ export async function upload(number, files, { most_bytes }) {
   for (const file of files) {
     byId("last").textContent = `Reading ${file.name}…`;
     if (file.size > most_bytes) {
-      refused.push(`${file.name} is over the limit of ${megabytes(most_bytes)}. Save fewer columns, or use the command line.`);
+      refused.push(`${file.name} is over the limit of ${sizeOf(most_bytes)}. Save fewer columns, or use the command line.`);
       continue;
     }
     const address = `api/files/${number}?${new URLSearchParams({ name: file.name })}`;

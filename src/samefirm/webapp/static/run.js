@@ -47,7 +47,7 @@ function added({ source, rows, repeat, new: fresh, edited, restored, retired, fo
   };
   const figure = ([text, number]) => element("li", "", element("b", "", number.toLocaleString("en")), " ", text);
   return [
-    element("h2", "", `${counted(rows, "row")} from ${source}`),
+    element("h2", "", `${counted(rows, "row")} of the source “${source}”`),
     repeat ? element("p", "", "The store had just these rows already, so nothing was added.") : element("ul", "figures", Object.entries(figures).map(figure)),
   ];
 }
@@ -68,7 +68,7 @@ export function finished(job) {
       element(
         "section",
         "panel",
-        element("h1", "", isStore ? `Added to the store ${job.store}` : "The results are ready"),
+        element("h1", "", isStore ? `Added to the store “${job.store}”` : "The results are ready"),
         filesOf(job),
         isStore ? summaries.map(added) : element("p", "", "Open them to read the findings, mend what is wrong, and download the workbook."),
         isStore && runs.length > 0 && runs[0] > 1 && element("p", "fields", action("see", "See what changed", () => openResults(number, "changes")), action("changes", "Download the changed rows", changes)),

@@ -1,7 +1,7 @@
 // The screen before a run: how each file is read, the job's choices, and each refusal beside what mends it.
 
 import { PURPOSES, act, action, checkbox, command, field, fileChooser, goTo, openResults, select, send, textBox, upload } from "./forms.js";
-import { counted, element, request } from "./page/page.js";
+import { byId, counted, element, request } from "./page/page.js";
 
 const ROLES = {
   id: "Id or vendor number",
@@ -110,7 +110,8 @@ function moneyOf(job, set) {
   const likelyFirst = job.money_columns.toSorted((one, other) => other[1] - one[1]).map(([header]) => header);
   const headers = [...new Set([...likelyFirst, job.money])].filter(Boolean);
   const control = select("money", job.money, [["", "None"], ...headers.map((header) => [header, header])], (money) => set({ money }));
-  return field("Column of money", control, "It is added up, and the largest come first.");
+  const offer = (money) => action(`money ${money}`, `Use ${money}`, () => set({ money }).then(() => byId("money")?.focus()));
+  return [field("Column of money", control, "It is added up, and the largest come first."), !job.money && job.likely_money && offer(job.likely_money)];
 }
 
 export function deleteButton({ number, purpose }) {

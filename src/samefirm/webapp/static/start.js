@@ -1,6 +1,6 @@
 // The first screen: what to do, the place to drop files, and the earlier jobs.
 
-import { PURPOSES, act, action, fileChooser, goTo, megabytes, openResults, upload } from "./forms.js";
+import { PURPOSES, act, action, fileChooser, goTo, openResults, sizeOf, upload } from "./forms.js";
 import { element, link, request } from "./page/page.js";
 
 const STATES = { draft: "Not run yet", running: "Running…", stopped: "Stopped", failed: "Needs a change", done: "Finished", unreadable: "" };
@@ -12,7 +12,7 @@ function choice([value, [title, about]]) {
 }
 
 function earlier({ number, made = "", purpose, store, state, files }) {
-  const what = purpose === "store" && store ? `Add to the store ${store}` : PURPOSES[purpose]?.[0];
+  const what = purpose === "store" && store ? `Add to the store “${store}”` : PURPOSES[purpose]?.[0];
   const names = files.join(", ") || "No files";
   return element(
     "li",
@@ -37,7 +37,7 @@ export function start(about) {
     about.endings,
     take,
     element("b", "", "Drop your files here, or choose them"),
-    element("span", "soft", `Excel, CSV (also zipped), Parquet or JSON Lines, up to ${megabytes(about.most_bytes)} each`),
+    element("span", "soft", `Excel, CSV (also zipped), Parquet or JSON Lines, up to ${sizeOf(about.most_bytes)} each`),
   );
   return {
     key: "start",
