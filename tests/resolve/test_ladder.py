@@ -355,3 +355,10 @@ def test_a_group_needs_a_first_word_in_common_and_must_agree_as_a_whole(ladder):
     scores = {(0, 1): 0.95, (0, 2): 0.9, (1, 2): 0.6, (0, 4): 0.8, (3, 4): 0.99}
     found = ladder(rows, {pair: (0, 0, score) for pair, score in scores.items()})
     assert (len(found.companies), found.groups) == (5, [[0, 1, 2], [3], [4]])
+
+
+@pytest.mark.parametrize(("other", "sites"), [(0.2, [[0, 2, 3], [1]]), (0.9, [[0], [1], [2, 3]])])
+def test_a_bare_name_goes_to_the_site_that_it_matches_unless_another_fits_as_well(ladder, other, sites):
+    rows = [at("Okapi Labs"), at("Okapi Foods", "9 Dock Street", "Toledo"), *[{"name": "Okapi Labs"}] * 2]
+    found = ladder([row | {"website": "okapi.com"} for row in rows], {(0, 2): 0.9, (1, 2): other})
+    assert (found.companies, found.sites) == ([[0, 1, 2, 3]], sites)

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import samefirm
+from samefirm.results.queue import most_questions
 
 ONE_PAIR_AN_HOUR = {"pairs_per_minute": 1 / 60}
 
@@ -52,3 +54,16 @@ def test_links_queue_is_sized_and_ranked_in_the_same_way(lines):
     result = samefirm.link(ours, theirs, "out", priority="spend", review_hours=2, rules=ONE_PAIR_AN_HOUR)
     assert (result.to_review, result.queued) == (4, 2)
     assert [(line["right_id"], line["priority"]) for line in lines("out/review.csv")] == [("2", "700")] * 2
+
+
+def test_a_long_queue_keeps_its_likeliest_pairs_and_counts_the_rest(websites):
+    whole, short = samefirm.dedupe(websites), samefirm.dedupe(websites, linking={"review_limit": 1})
+    assert short.review["score"].to_pylist() == [max(whole.review["score"].to_pylist())]
+    assert (whole.queue.left_out, short.as_dict()["left_out_of_review"]) == (0, 1)
+    assert "1 more doubtful pair is kept apart and not asked." in str(short)
+    assert len(samefirm.dedupe(websites, linking={"review_limit": 1}, review_hours=1).review) == 2
+
+
+@pytest.mark.parametrize(("merged", "most"), [(0, 500), (400, 800), (9000, 10_000)])
+def test_a_list_in_which_few_rows_merge_gets_few_questions(merged, most):
+    assert most_questions(np.append(np.zeros(merged + 1), np.arange(merged + 1, 20_000)), 10_000) == most

@@ -44,6 +44,7 @@ from samefirm.results.group_reasons import GroupTies
 from samefirm.results.lists import GivenList
 from samefirm.results.output import CLUSTER_TABLES, Output
 from samefirm.results.phrases import next_steps
+from samefirm.results.queue import most_questions
 from samefirm.results.saved import save_findings, save_register_labels, save_run
 from samefirm.results.traits import Traits
 from samefirm.tables import Input, Source, open_sources
@@ -101,7 +102,7 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
         registered = _matched(runner, run, registers)
         with progress.stage("resolve"):
             found = find_clusters(run, answers.constraints, registered.labels.facts(run.order))
-            bad_ids = bad_ids_table(given_facts(run).bad_ids, lambda rows: side.full_rows(run.order[rows]))
+            bad_ids = _bad_ids(run)
         release()
         give_back_memory()
         with progress.stage("write"), job.publish(answers.obeyed) as path_of:
@@ -149,6 +150,11 @@ def _matched(runner: Runner, run: Run, registers: Registers) -> Registered:
         return match_registers(registers, run, runner.progress)
 
 
+def _bad_ids(run: Run) -> pa.Table:
+    given = given_facts(run)
+    return bad_ids_table(given.bad_ids if given else [], lambda rows: run.records.full_rows(run.order[rows]))
+
+
 def _lists(sources: Sequence[Source], side: Side) -> list[GivenList]:
     return list(map(GivenList.of, sources, side.whole_lists()))
 
@@ -182,6 +188,9 @@ def _clustered(lists: Sequence[GivenList], run: Run, found: Resolution, output: 
         precedence=hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63),
         merges=found.merges.take(within),
         learned=found.learned,
+        most_questions=most_questions(found.company, run.config.linking.review_limit)
+        if output.review_hours is None
+        else None,
         traits=Traits.of(run.normalized, side.shards, output.shows_names, threads),
         content=content,
     )

@@ -63,9 +63,9 @@ def _after_link(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) -> E
 
 
 def _after_dedupe(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) -> Explanation:
-    found, pair = saved.resolution, np.array([_row(saved, id, saved.lists, "row") for id in ids], np.int32)
-    (left, right), labels, company = pair, getattr(found, grain), found.company
-    merges = found.merges.take(found.merges.at(grain) & (labels[found.merges.left] == labels[left]))
+    pair = np.array([_row(saved, id, saved.lists, "row") for id in ids], np.int32)
+    (left, right), labels, merges = pair, saved.labels(grain), saved.merges
+    merges = merges.take(merges.at(grain) & (labels[merges.left] == labels[left]))
     merges = merges.take(np.array(chain_of_merges(merges.left, merges.right, left, right), np.int32))
     steps = [
         f"  {_named(saved, ours)} and {_named(saved, theirs)}: {Rule(rule).label}, {score:.2f} ({reason})"
@@ -74,22 +74,21 @@ def _after_dedupe(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) ->
         )
     ]
     asked = saved.questions.take(saved.questions.at("group" if grain == "group" else "company"))
-    wide = found.group if grain == "group" else company
+    wide = saved.group if grain == "group" else saved.cluster
     asked = asked.take(either_way(wide[asked.left], wide[asked.right]) == either_way(*wide[pair]))
-    answers, ends = in_index(run, saved.constraints), inverse(run.order)[pair]
-    never = find_written(run.config.rules, run.origins().take(run.order), run.index.clues).apart
-    matcher = adapted_to_list(run, answers)[0]
-    wider = found.group if grain == "group" else company
-    registered = saved.register_labels.objection(where(wider == wider[left]), where(wider == wider[right]), grain)
+    answers, ends, rules = in_index(run, saved.constraints), inverse(run.order)[pair], run.config.rules
+    never = find_written(rules, run.origins().take(run.order), run.index.clues).apart if rules.never else []
+    matcher, given, (ours, theirs, _) = adapted_to_list(run, answers), given_facts(run), saved.compared
+    registered = saved.register_labels.objection(where(wide == wide[left]), where(wide == wide[right]), grain)
     outcome = Clustering(
         same=labels[left] == labels[right],
         steps=steps,
-        compared=either_way(left, right) in either_way(found.compared.left, found.compared.right),
+        compared=(((ours == left) & (theirs == right)) | ((ours == right) & (theirs == left))).any(),
         question="".join(asked.reasons().to_pylist()[:1]),
         forbidden=are_kept_apart(ends, kept_apart(answers, never, grain)),
-        known=given_facts(run).objection(ends, grain, matcher) or registered,
+        known=(given and given.objection(ends, grain, matcher)) or registered,
     )
-    return explain_rows(matcher, ends[0], ends[1], grain, saved.take(pair), outcome)
+    return explain_rows(matcher.take(ends), 0, 1, grain, saved.take(pair), outcome)
 
 
 def _row(saved: Saved, wanted: str, usual: Side, what: str) -> int:

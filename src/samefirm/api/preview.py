@@ -11,7 +11,7 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Floats, Ints
 from samefirm.arrays.keys import either_way
 from samefirm.judge import Edges
-from samefirm.pipeline.clusters import adapted_to_list, find_clusters
+from samefirm.pipeline.clusters import find_clusters, weighed_pairs
 from samefirm.pipeline.links import find_links
 from samefirm.resolve.assignment import contest
 from samefirm.resolve.comparisons import Comparisons
@@ -65,7 +65,7 @@ def first_verdicts(folder: Path | str, left: Ints, right: Ints) -> Edges:
     saved = need_saved(folder)
     with saved.run() as run:
         if saved.job == "dedupe":
-            pairs, position = Comparisons(*adapted_to_list(run, ())), inverse(run.order)
+            pairs, position = Comparisons(*weighed_pairs(run)), inverse(run.order)
             edges = pairs.judge(pairs.score(position[left], position[right]), "company")
             return edges._replace(left=left, right=right)
         parts = []

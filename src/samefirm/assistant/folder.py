@@ -51,7 +51,7 @@ class AssistedFolder:
             queue, merges = queue._replace(grain=queue.grain.clip(company)), merges.take(merges.grain >= company)
         reference = saved.lists.names[0] * is_link
         answers = find_constraints(read_decisions(self.path, saved.config), saved.parts(), saved.grain, reference)
-        group = saved.cluster if is_link else saved.resolution.group
+        group = saved.group
         money, options = np.zeros(len(group)), saved.manifest.options
         if header := priority or options.get("priority") or next(iter(options.get("sum") or ()), None):
             lists = zip(saved.lists.parts, saved.lists.whole_lists(), strict=True)

@@ -80,7 +80,7 @@ def evaluate_answers(saved: Saved, answers: list[Answer], grain: Grain, report: 
     once: dict[Answer, Constraint] = dict(zip(found.answers[::-1], found.constraints[::-1], strict=True))
     verdicts = verdicts_of(once.values(), found.unfit, grain)
     scope = scope_of_answers(set(verdicts), saved, saved.folder)
-    return score_answers(verdicts, getattr(saved.resolution, grain), saved.take, grain, scope, report)
+    return score_answers(verdicts, saved.labels(grain), saved.take, grain, scope, report)
 
 
 def verdicts_of(constraints: Iterable[Constraint], unfit: list[str], grain: Grain) -> Verdicts:

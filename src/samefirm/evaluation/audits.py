@@ -147,12 +147,11 @@ def draw_audit(population: Population, take: Take, grain: Grain, size: int, seed
 
 def population_of(saved: Saved, grain: Grain) -> Population:
     if saved.job == "dedupe":
-        found = saved.resolution
-        merges, compared = found.merges.take(found.merges.at(grain)), found.compared
+        merges, compared = Pairs(*saved.merges[:3]).take(saved.merges.at(grain)), saved.compared
         if saved.config.master and grain != "group":  # Two master rows are known to be two companies.
             is_master = saved.lists.source_codes() == saved.lists.names.index(saved.config.master)
             compared = compared.take(~(is_master[compared.left] & is_master[compared.right]))
-        return Population.of_clusters(getattr(found, grain), Pairs(*merges[:3]), compared)
+        return Population.of_clusters(saved.labels(grain), merges, compared)
     with saved.run() as run:
         scored = run.pairs("match")
     assert scored

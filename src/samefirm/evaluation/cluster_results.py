@@ -230,7 +230,7 @@ def _numbered(labels: pa.Array | pa.ChunkedArray) -> Rows:
 def _saved_run(folder: Path) -> tuple[pa.Table, Pairs] | tuple[None, None]:
     """Return the rows that `dedupe` read, and the pairs that it compared."""
     if (saved := load_saved(folder)) and saved.job == "dedupe":
-        return saved.take(np.arange(len(saved.lists))), saved.resolution.compared
+        return saved.take(np.arange(len(saved.lists))), saved.compared
     if not (rows := folder / WORK_FOLDER / "rows.arrow").exists():  # Folders without a manifest have these two files.
         return None, None
     with np.load(rows.with_name("pairs.npz")) as pairs:

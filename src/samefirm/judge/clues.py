@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Flags, Ints
 from samefirm.arrays.keys import Keys, combine, hashed, where
+from samefirm.arrays.order import order_of
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
 from samefirm.columns.clues.agreed_columns import AGREE
@@ -104,7 +105,10 @@ class Clues:
     def all_names(self) -> ByRow:
         own = Identifiers.of(*Keys.of(self.names.whole), IdentifierKind.NAME, Trust.OWN)
         aliases = self._aliases.take(self.distrust.spares(self._aliases)) if len(self._aliases.row) else self._aliases
-        return Identifiers.in_order([own, aliases]).by_row(len(self))
+        row, key, trust = (np.append(getattr(own, name), getattr(aliases, name)) for name in ("row", "key", "trust"))
+        order = order_of(row)  # Made afresh, the blank columns take no memory.
+        found = Identifiers.of(row[order], key, IdentifierKind.NAME, trust[order])
+        return found._replace(key=key[order]).by_row(len(self))
 
     def mark_fillers(self) -> None:
         """Mark in the lexicon, where the matcher sees it, the aliases that too many names share."""

@@ -1,5 +1,7 @@
 """Where rows are."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints
@@ -24,9 +26,9 @@ class Places:
         self.local: Flags = ((self.street | self.city | self.postcode) != 0) | ~np.isnan(self.points[:, 0])
         self.located: Flags = self.local | (self.region != 0)
 
-    def in_areas(self, names: Keys) -> Keys:
+    def in_areas(self, names: Keys) -> Iterator[Keys]:
         """Each name within its region, and within whatever stands for one where a list has no regions."""
-        return Keys.concat(names.paired_with(area) for area in (self.region, self.city, self.postcode))
+        return (names.paired_with(area) for area in (self.region, self.city, self.postcode))
 
 
 def in_one_area(ours: Places, theirs: Places, left: Ints, right: Ints) -> Flags:

@@ -28,7 +28,8 @@ from samefirm.match.scores import Candidates, Scores, log_odds_of
 
 # Without rivals the pruner is seldom sure of a no. Duplicates also meet through each other, so a lost pair is cheap.
 _LEAST_WITHIN = {Effort.THOROUGH: (0.02, 0.02, 0.02), Effort.QUICK: (0.04, 0.15, 0.3)}  # at each grain
-_WIDE_PER_RECORD = 2  # pairs with other sites, in a long list
+_LEAST_IF_LONG = (0.15, 0.15, 0.3)
+_PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,9 @@ class Matcher:
         return Scores.concat(list(in_threads(prune_and_score, parts, threads)))
 
     def _survive_within(self, blocked: Pairs) -> Flags:
-        """A long list keeps all that may be one site, and each row's best few others, which connect its company."""
-        models, least = [self.model.within(grain) for grain in GRAINS], _LEAST_WITHIN[self.index.effort]
-        parts = []
+        """A long list keeps all that may be one site, and others for a row with few such, to connect its company."""
+        least = _LEAST_IF_LONG if self.index.is_long else _LEAST_WITHIN[self.index.effort]
+        models, parts = [self.model.within(grain) for grain in GRAINS], []
         for chunk in pruner_features(self.index.itself.sides, *Candidates.alone(blocked)):
             likely, rows = np.zeros((len(GRAINS), len(chunk.pairs.left)), np.bool_), None
             for at, model in reversed(list(enumerate(models))):
@@ -129,8 +130,9 @@ class Matcher:
         kept, wide = likely[0], where(survives & ~likely[0])
         wide = wide[highest_first(blocked.score[wide])]
         wide = wide[order_of(blocked.right[wide])]
-        right = blocked.right[wide]
-        kept[wide[np.arange(len(wide)) - right.searchsorted(right) < _WIDE_PER_RECORD]] = True
+        right, sites = blocked.right[wide], blocked.right[kept]
+        before = np.arange(len(wide)) - right.searchsorted(right) + sites.searchsorted(right, "right")
+        kept[wide[before - sites.searchsorted(right) < _PER_RECORD]] = True
         return kept
 
     # What the list teaches

@@ -10,23 +10,24 @@ from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
 from samefirm.pipeline.run import Run, hold
 from samefirm.resolve import Resolution, resolve
-from samefirm.resolve.comparisons import taught_within, weighed_within
+from samefirm.resolve.comparisons import in_order_of_rows, taught_within, weighed_within
 from samefirm.resolve.master import GivenFacts
 from samefirm.resolve.order import inverse
 from samefirm.tables import stack_roles
 
 
-def given_facts(run: Run) -> GivenFacts:
-    """Read what the master list and the columns of ids say of the rows of the index."""
+def given_facts(run: Run) -> GivenFacts | None:
+    """Read what the master list and the columns of ids say of the rows of the index, if there are any."""
+    has_ids = any(role in part.roles for part in run.records.parts for role in ID_ROLES)
 
     def read() -> GivenFacts:
         origins = run.origins()
-        if any(role in part.roles for part in run.records.parts for role in ID_ROLES):
+        if has_ids:
             origins = stack_roles([run.records.table(shard, *ID_ROLES) for shard in run.records.shards])
             origins = origins.append_column("source", run.origins()["source"])
         return GivenFacts(run.matcher, origins.take(run.order), run.config.master)
 
-    return hold("given facts", (run.folder("match"), run.config), read)
+    return hold("given facts", (run.folder("match"), run.config), read) if has_ids or run.config.master else None
 
 
 def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resolution:
@@ -35,10 +36,12 @@ def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resol
     `lent` holds what registers know of the rows of the index.
     """
     answers = in_index(run, answers)
-    matcher, likely = adapted_to_list(run, answers)
-    given = given_facts(run)
-    facts = given.facts(given.links(given.others, matcher)).plus(lent.together, lent.separate)
-    return resolve(matcher, likely, given.origins, answers, lowest=LOWEST, facts=facts).in_order_of(run.order)
+    matcher, likely = weighed_pairs(run)
+    matcher, given = taught_within(matcher, answers), given_facts(run)
+    facts = (given.facts(given.links(given.others, matcher)) if given else Facts()).plus(lent.together, lent.separate)
+    found = resolve(matcher, likely, run.origins().take(run.order), answers, lowest=LOWEST, facts=facts)
+    del likely
+    return found.in_order_of(run.order)
 
 
 def in_index(run: Run, answers: Sequence[Constraint]) -> list[Constraint]:
@@ -47,7 +50,13 @@ def in_index(run: Run, answers: Sequence[Constraint]) -> list[Constraint]:
     return [pair._replace(left=int(position[pair.left]), right=int(position[pair.right])) for pair in answers]
 
 
-def adapted_to_list(run: Run, answers: Sequence[Constraint]) -> tuple[Matcher, Scores]:
-    """Return the matcher with what the own columns and the answers teach, and the likely pairs as it weighs them."""
-    matcher, likely = weighed_within(run.matcher, Scores.concat([run.matched(shard) for shard in run.records.shards]))
-    return taught_within(matcher, answers), likely
+def adapted_to_list(run: Run, answers: Sequence[Constraint]) -> Matcher:
+    """Return the matcher with what the own columns and the answers teach."""
+    matcher = weighed_pairs(run)[0] if run.config.compare else run.matcher
+    return taught_within(matcher, answers)
+
+
+def weighed_pairs(run: Run) -> tuple[Matcher, Scores]:
+    """Return the matcher with what the own columns teach, and the likely pairs as it weighs them."""
+    likely = in_order_of_rows(Scores.concat([run.matched(shard) for shard in run.records.shards]))
+    return weighed_within(run.matcher, likely)

@@ -101,7 +101,7 @@ def score_links(run: Run, left: Ints, right: Ints, with_features: bool) -> Given
 
 def score_rows(run: Run, left: Ints, right: Ints, grain: Grain, with_features: bool) -> GivenScores:
     """Score pairs of one list's rows, each by itself. With own columns, the run must have got as far as `match`."""
-    matcher = adapted_to_list(run, ())[0] if run.config.compare else run.matcher
+    matcher = adapted_to_list(run, ())
     index, (left, right) = matcher.index, inverse(run.order)[[left, right]]
     edges = matcher.judge(matcher.weigh(index.records, matcher.score_within(left, right)), grain)
     together, apart, _ = find_written(run.config.rules, run.origins().take(run.order), index.clues)

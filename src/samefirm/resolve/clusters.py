@@ -1,6 +1,7 @@
 """The clusters of one grain, as they grow."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,23 @@ from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
 from samefirm.arrays.order import distinct, numbered, order_of, starts_run
+from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
 from samefirm.judge.vetoes import Veto, marks_of, may_clash
 from samefirm.resolve.rings import Joined, Means, Rings, one_by_one
 
 # Every pair is scored among this many linked rows. Among more, a sample is.
-_ALL_PAIRS_AMONG, _SPARING_AMONG = 12, 3
+_ALL_PAIRS_AMONG = 12
+
+
+class Agreement(NamedTuple):
+    """This says how to find whether clusters agree as a whole."""
+
+    surplus: Callable[[Ints, Ints], Floats]
+    sparing: bool  # whether two clusters are judged by their edge and one more pair at most
+    batch_rows: int  # This and `threads` change no result.
+    threads: int
 
 
 class Clusters:
@@ -63,51 +75,59 @@ class Clusters:
         self.merges.append(edges.take(used))
         return Joined(allowed, tied)
 
-    def cohesive(
-        self, edges: Edges, earlier: Edges, surplus: Callable[[Ints, Ints], Floats], sparingly: bool, ties: bool
-    ) -> Joined:
+    def cohesive(self, edges: Edges, earlier: Edges, agreement: Agreement, ties: bool) -> Joined:
         """Say which edges, taken best first, would join clusters whose pairs have a total surplus of at least 0.
 
         This keeps one weak link from chaining two businesses. The pairs are those among the edges' rows, and among the
-        rows that `earlier` merges have joined to them. A long list scores `sparingly`, and so takes a smaller sample.
+        rows that `earlier` merges have joined to them.
         """
-        labels = self.labels
-        allowed, tied = np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool)
+        joined = Joined(np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool))
         if not len(edges.left):
-            return Joined(allowed, tied)
-        component, _ = span(labels, edges.left, edges.right)
-        left, right = _pairs_within(edges, earlier, component, _SPARING_AMONG if sparingly else _ALL_PAIRS_AMONG)
-        if sparingly:
-            left, right = _with_two_steps(left, right, edges, labels)
+            return joined
+        component, _ = span(self.labels, edges.left, edges.right)
+        linked = np.zeros(len(component), bool)
+        linked[edges.left] = linked[edges.right] = True
+        mates = linked[earlier.left] | linked[earlier.right]
+        linked[earlier.left[mates]] = linked[earlier.right[mates]] = True
+
+        def decide(batch: int) -> None:
+            wanted = linked & (component >= batch) & (component < batch + agreement.batch_rows)
+            if len(own := where(wanted[edges.left])):
+                pairs = Pairs(*edges[:3]).take(own)
+                joined.allowed[own], joined.tied[own] = self._cohesive(pairs, where(wanted), component, agreement, ties)
+
+        # Components do not bear on each other, so a long list is decided some at a time.
+        list(in_threads(decide, range(0, len(component), agreement.batch_rows), agreement.threads))
+        return joined
+
+    def _cohesive(self, edges: Pairs, rows: Ints, component: Ints, agreement: Agreement, ties: bool) -> Joined:
+        labels, joined = self.labels, Joined(np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool))
+        rows = rows[order_of(component[rows])]
+        first, second = Groups.of(rows, component[rows]).neighbours(1 if agreement.sparing else _ALL_PAIRS_AMONG - 1)
+        more = either_way(rows[first], rows[second])
+        if agreement.sparing:
+            left, right = rows_of(more := np.append(_two_steps(edges, labels), more))
+            more = more[numbered(either_way(labels[left], labels[right])).first]
+        left, right = rows_of(distinct(np.append(more, either_way(edges.left, edges.right))))
         apart = self.apart(left, right)
         left, right = left[apart], right[apart]
-        amounts, contested = surplus(left, right), np.zeros(len(labels), bool)
+        amounts, contested = agreement.surplus(left, right), np.zeros(len(labels), bool)
         contested[component[left[amounts < 0]]] = True
         if len(pairs := where(contested[component[edges.left]])):
-            some = contested[component[left]]
-            rings = Rings.of(
-                len(labels), means=Means.of(len(labels), labels[left[some]], labels[right[some]], amounts[some])
-            )
-            ours, theirs = labels[edges.left[pairs]], labels[edges.right[pairs]]
-            allowed[pairs], tied[pairs] = one_by_one(ours, theirs, rings, edges.score[pairs] if ties else None)
-        return Joined(allowed, tied)
+            some, clusters = contested[component[left]], distinct(labels[rows[contested[component[rows]]]])
+            number = np.empty(len(labels), np.int32)
+            number[clusters] = np.arange(len(clusters))
+            means = Means.of(len(clusters), number[labels[left[some]]], number[labels[right[some]]], amounts[some])
+            ours, theirs = number[labels[edges.left[pairs]]], number[labels[edges.right[pairs]]]
+            rings, scores = Rings.of(len(clusters), means=means), edges.score[pairs] if ties else None
+            joined.allowed[pairs], joined.tied[pairs] = one_by_one(ours, theirs, rings, scores)
+        return joined
 
 
-def _with_two_steps(left: Ints, right: Ints, edges: Edges, labels: Ints) -> tuple[Ints, Ints]:
-    """Add the far ends of two edges that meet in one cluster, since that is where a chain shows."""
+def _two_steps(edges: Pairs, labels: Ints) -> NDArray[np.int64]:
+    """Pair the far ends of two edges that meet in one cluster, since that is where a chain shows."""
     near, far = (np.column_stack(ends).ravel() for ends in (edges[:2], edges[1::-1]))
     order = order_of(labels[near])
     far = far[order]
     first, second = Groups.of(far, labels[near[order]]).neighbours(1)
-    return rows_of(distinct(np.concatenate([either_way(left, right), either_way(far[first], far[second])])))
-
-
-def _pairs_within(edges: Edges, earlier: Edges, component: Ints, among: int) -> tuple[Ints, Ints]:
-    linked = np.zeros(len(component), bool)
-    linked[edges.left] = linked[edges.right] = True
-    earlier = earlier.take(linked[earlier.left] | linked[earlier.right])
-    linked[earlier.left] = linked[earlier.right] = True
-    rows = where(linked)
-    rows = rows[order_of(component[rows])]
-    first, second = Groups.of(rows, component[rows]).neighbours(among - 1)
-    return rows_of(distinct(np.concatenate([either_way(rows[first], rows[second]), either_way(*edges[:2])])))
+    return either_way(far[first], far[second])

@@ -1,6 +1,8 @@
 """The scores of pairs within one list. Those that blocking found are kept, and any others are made on request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,12 +10,16 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import either_way, where
 from samefirm.arrays.order import order_of
+from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding
 from samefirm.judge.rules import may_be_one_site
 from samefirm.match.learning import enough_answers
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
+from samefirm.resolve.clusters import Agreement
+
+Result = TypeVar("Result")
 
 # Two clusters are one only if the pairs between them score this on average, or the threshold if that is lower.
 # Below a half, a bare Alder could chain Alder Dental to Alder Legal.
@@ -28,9 +34,22 @@ class Comparisons:
 
     def __init__(self, matcher: Matcher, likely: Scores, revised: bool = False) -> None:
         self.matcher, self.index, self.revised = matcher, matcher.index, revised
-        codes = either_way(likely.left, likely.right)
-        order = order_of(codes)
-        self.likely, self._codes = self._finish(likely.take(order)), np.append(codes[order], np.iinfo(np.int64).max)
+        self.likely = self._finish(in_order_of_rows(likely))
+        self._codes = np.append(either_way(self.likely.left, self.likely.right), np.iinfo(np.int64).max)
+
+    def _in_pieces(self, function: Callable[[Scores], Result], scores: Scores) -> list[Result]:
+        size = self.index.config.linking.bundle_rows
+        pieces = [scores.take(slice(first, first + size)) for first in range(0, len(scores.left) or 1, size)]
+        return list(in_threads(function, pieces, self.index.config.threads))
+
+    def likely_where(self, test: Callable[[Scores], Flags]) -> Scores:
+        return self.likely.take(np.concatenate(self._in_pieces(test, self.likely)))
+
+    def find(self, left: Ints, right: Ints) -> Ints:
+        """Return where each pair stands among the `likely` ones, or -1."""
+        codes = either_way(left, right)
+        at = self._codes.searchsorted(codes).astype(np.int32)
+        return np.where(self._codes[at] == codes, at, np.int32(-1))
 
     def _finish(self, weighed: Scores) -> Scores:
         return self.matcher.revise(self.index.itself, weighed) if self.revised else weighed
@@ -38,9 +57,8 @@ class Comparisons:
     def score(self, left: Ints, right: Ints) -> Scores:
         """Score any pairs, in this order."""
         ours, theirs = self.index.first_copy[left], self.index.first_copy[right]
-        codes = either_way(ours, theirs)
-        at = self._codes.searchsorted(codes)
-        known, new = where(self._codes[at] == codes), where(self._codes[at] != codes)
+        at = self.find(ours, theirs)
+        known, new = where(at >= 0), where(at < 0)
         found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
         found.log_odds[known], found.reason[known] = self.likely.log_odds[at[known]], self.likely.reason[at[known]]
         if len(new):
@@ -49,6 +67,9 @@ class Comparisons:
         return found
 
     def judge(self, scores: Scores, grain: Grain) -> Edges:
+        return Edges.concat(self._in_pieces(partial(self._judge, grain), scores))
+
+    def _judge(self, grain: Grain, scores: Scores) -> Edges:
         edges = self.matcher.judge(scores, grain)
         if not self.revised:
             return edges
@@ -59,13 +80,24 @@ class Comparisons:
         scores = self.score(edges.left, edges.right)
         return may_be_one_site(scores.at("site"), scores.reason, self.matcher.limits("site"))
 
-    def surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:
+    def agreement(self, grain: Grain) -> Agreement:
+        """A long list spares itself most pairs of two companies or groups. A site's are few, and mostly known."""
+        config, sparing = self.index.config, self.index.is_long and grain != "site"
+        return Agreement(partial(self._surplus, grain), sparing, 4 * config.linking.shard_rows, config.threads)
+
+    def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:
         """Say how far each pair scores above what those of one cluster need. One that a rule stops counts as 0."""
         scores = self.score(left, right)
         score = scores.at(grain)
         if grain != "group":  # Only the pair that joins two groups needs a brand in common.
             score = score * (self.matcher.judge(scores, grain).score >= score)
         return score - np.float32(min(_LEAST_MEAN, self.matcher.limits(grain).match))
+
+
+def in_order_of_rows(scores: Scores) -> Scores:
+    """Sort pairs as `Comparisons` keeps them. If they are sorted already, they are not copied."""
+    codes = either_way(scores.left, scores.right)
+    return scores.take(order_of(codes)) if (codes[1:] < codes[:-1]).any() else scores
 
 
 def weighed_within(matcher: Matcher, likely: Scores) -> tuple[Matcher, Scores]:

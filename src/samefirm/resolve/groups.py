@@ -1,8 +1,7 @@
 """Gathers companies into corporate families. That is for totals, and never a reason to merge rows."""
 
 from samefirm.arrays.keys import Keys
-from samefirm.judge import Rule
-from samefirm.match.scores import Scores
+from samefirm.judge import Edges, Rule
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.ladder import Ladder
 
@@ -12,11 +11,11 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
 
     Blocking finds only a row's likeliest partners, so names that start with one rare word are compared too.
     """
-    forbidden, likely, clues = [ladder.forbidden["group"]], ladder.pairs.likely, ladder.clues
-    sure = likely.at("group") >= ladder.pairs.matcher.limits("group").match
-    shared = ladder.sharing(Keys.concat([clues.identifiers.values.keys(), Keys.of(clues.names.brand)]))
-    scores = Scores.concat([shared, likely.take(sure & groups.apart(likely.left, likely.right))])
-    edges = ladder.joinable(ladder.pairs.judge(scores, "group"))
+    forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
+    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(clues.names.brand)])
+    sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
+    edges = Edges.concat([ladder.joinable(ladder.pairs.judge(scores, "group")) for scores in (shared, sure)])
+    del shared, sure
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
     groups.join(ladder.cohesive(edges, groups, "group", ties=False), forbidden, ties=False)
     ladder.unjoined_groups = edges.take(groups.apart(edges.left, edges.right))

@@ -1,14 +1,17 @@
 """The rungs of the ladder, strictest first. Each joins what the judge matches, unless the clusters clash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags
 from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, where
 from samefirm.arrays.order import distinct, highest_first, numbered, starts_run
+from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import LOWEST, Edges, Finding, Rule, holds
 from samefirm.judge.facts import Facts, Together
@@ -20,6 +23,7 @@ from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.comparisons import Comparisons
 
 _REACH = 4  # Of many companies with one key, each is compared with this many others, and with the fullest.
+# In a long list, it is compared with one other and with the fullest.
 _FEW_NAMES = 4
 # Findings that can make a pair a match or worth a question, however low it scores.
 _HINTING = Finding.SAME_ADDRESS | Finding.SAME_NAME | Finding.SPELT_DIFFERENTLY
@@ -106,7 +110,7 @@ class Ladder:
         found = self.clues.identifiers.values
         for kind, rule in _RULE_OF.items():
             if (found.kind == kind).any():
-                edges = self.joinable(self._judge(self.sharing(found.keys().take(where(found.kind == kind)))))
+                edges = self.joinable(self._judge(self.sharing([found.keys().take(where(found.kind == kind))])))
                 # Where a veto divides those with one value, a row's name may show which side it is on.
                 same_name = holds(edges.reason, Finding.SAME_NAME)
                 for some in (same_name, ~same_name):
@@ -115,9 +119,8 @@ class Ladder:
 
     def _by_site(self) -> None:
         """Join copies, and the pairs that the matcher is sure of and that have more than a name in common."""
-        likely, forbidden = self.pairs.likely, self.forbidden["site"]
-        sure = likely.take(likely.at("site") >= self.pairs.matcher.limits("site").match)
-        edges = self.joinable(self.pairs.judge(sure, "site"))
+        least, forbidden = self.pairs.matcher.limits("site").match, self.forbidden["site"]
+        edges = self.joinable(self.pairs.judge(self.pairs.likely_where(lambda some: some.at("site") >= least), "site"))
         edges = edges.take(edges.rule <= Rule.SITE)
         edges = self.cohesive(edges._replace(rule=np.full_like(edges.rule, Rule.SITE)), self.sites, "site")
         edges = Edges.concat([self.joinable(self._copies()), edges])
@@ -137,11 +140,10 @@ class Ladder:
 
     def _by_name(self) -> None:
         """Join one distinctive name in one area, and then whatever the matcher is sure is one company."""
-        clues, places, likely = self.clues, self.clues.places, self.pairs.likely
+        clues, places = self.clues, self.clues.places
         names = clues.all_names.values.keys()
-        worth = where(_worth_judging(likely) & self.companies.apart(likely.left, likely.right))
-        codes = either_way(likely.left[worth], likely.right[worth])
-        edges = self.joinable(self._judge(self.sharing(Keys.concat([names, places.in_areas(names)]), codes)))
+        worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))[:2]
+        edges = self.joinable(self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*worth))))
         tied = np.zeros(len(clues), bool)
         tied[self.companies.labels[self._tied]] = True
         edges = edges.take(~tied[self.companies.labels[edges.left]] & ~tied[self.companies.labels[edges.right]])
@@ -153,7 +155,7 @@ class Ladder:
         vetoes = self.vetoes(Rule.NAME)
         self._join(edges.take(edges.rule == Rule.NAME_REGION), [*vetoes, region, country])
         edges = edges.take(self.companies.apart(edges.left, edges.right) & (edges.rule == Rule.NAME))
-        located = self._located().signature != 0
+        located = (self.located(self.companies).signature != 0)[self.companies.labels]
         both, companies = located[edges.left] & located[edges.right], self.companies
         # Equal names need not agree with the other rows at their sites, and they never tie.
         same_name = edges.take(both & holds(edges.reason, Finding.SAME_NAME))
@@ -161,8 +163,8 @@ class Ladder:
         self._join(self._cohesive_companies(edges.take(both)), vetoes)
         # A row without a location must not become a bridge between two companies that have one.
         one_name = holds(edges.reason, Finding.UNPLACED) & ~holds(edges.reason, Finding.GENERIC_NAME)
-        self._join(edges.take(~both & one_name), [*vetoes, self._located(), country])
-        self._join(self._cohesive_companies(edges.take(~both & ~one_name)), [*vetoes, self._located()])
+        self._join(edges.take(~both & one_name), [*vetoes, self.located(self.companies), country])
+        self._join(self._cohesive_companies(edges.take(~both & ~one_name)), [*vetoes, self.located(self.companies)])
 
     def _cohesive_companies(self, edges: Edges) -> Edges:
         """In a thicket of alike names, chance would decide which join. There two names need a place in common."""
@@ -174,21 +176,26 @@ class Ladder:
         edges = edges.take(is_plain | holds(edges.reason, ONE_NAME | Finding.INITIALS | TOGETHER))
         return self.cohesive(edges, self.companies, "company", self.sites.merges)
 
-    def _located(self) -> Veto:
-        """Make a veto that keeps apart any two of the companies that say where they are."""
-        company, located = self.companies.labels, np.zeros(len(self.clues), bool)
-        located[company[self.clues.places.located]] = True
-        return Veto.of(Rule.NAMESAKE, Keys.of((company + 1).astype(np.uint64) * located[company]), len(company))
+    def located(self, clusters: Clusters) -> Veto:
+        """Make a veto that keeps apart any two of these clusters that say where they are."""
+        labels, rows = clusters.labels, where(self.clues.places.located)
+        rows = distinct(labels[rows])
+        return Veto.of(Rule.NAMESAKE, Keys(rows, rows.astype(np.uint64) + np.uint64(1)), len(labels))
 
-    def sharing(self, keys: Keys, also: np.ndarray | None = None) -> Scores:
+    def sharing(self, kinds: Iterable[Keys], *also: NDArray[np.int64]) -> Scores:
         """Score pairs of rows of different companies that share a key, and `also` the pairs with these codes."""
+        codes = in_threads(
+            self._pairs_sharing, kinds, self.pairs.index.config.threads if self.pairs.index.is_long else 1
+        )
+        return self.pairs.score(*rows_of(distinct(np.concatenate([*codes, *also]))))
+
+    def _pairs_sharing(self, keys: Keys) -> NDArray[np.int64]:
         rows, group = self.companies.sharing(keys, self.detail)
         rows = rows[np.lexsort((self.clues.places.region[rows], self.clues.names.whole[rows], group))]
-        first, second = Groups(rows, group).neighbours(_REACH)
+        first, second = Groups(rows, group).neighbours(1 if self.pairs.index.is_long else _REACH)
         rank = self.detail[rows].astype(np.int64) << 32 | rows
         fullest = np.maximum.reduceat(rank, where(starts_run(group))).astype(np.int32)[group] if len(rows) else rows
-        codes = [either_way(rows[first], rows[second]), either_way(rows, fullest)[rows != fullest]]
-        return self.pairs.score(*rows_of(distinct(np.concatenate(codes if also is None else [*codes, also]))))
+        return np.append(either_way(rows[first], rows[second]), either_way(rows, fullest)[rows != fullest])
 
     def _judge(self, scores: Scores) -> Edges:
         self.judged.append(edges := self.pairs.judge(scores, "company"))
@@ -198,12 +205,14 @@ class Ladder:
         self, edges: Edges, clusters: Clusters, grain: Grain, mates: Sequence[Edges] = (), ties: bool = True
     ) -> Edges:
         """Keep the edges whose two clusters also match on average, so that one vague row cannot chain two firms."""
-        edges = edges.take(clusters.apart(edges.left, edges.right))
-        edges = edges.take(highest_first(edges.score))
+        order = where(clusters.apart(edges.left, edges.right))
+        order = order[highest_first(edges.score[order])]
         if grain != "site":  # The best edge between two clusters speaks for all.
-            edges = edges.take(np.sort(numbered(either_way(*clusters.labels[[edges.left, edges.right]])).first))
-        surplus = partial(self.pairs.surplus, grain)
-        firm, tied = clusters.cohesive(edges, Edges.concat(mates), surplus, self.pairs.index.is_long, ties)
+            order = order[
+                np.sort(numbered(either_way(*clusters.labels[[edges.left[order], edges.right[order]]])).first)
+            ]
+        edges = edges.take(order)
+        firm, tied = clusters.cohesive(edges, Edges.concat(mates), self.pairs.agreement(grain), ties)
         self._note_ties(edges.take(tied))
         return edges.take(firm)
 

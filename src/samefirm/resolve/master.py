@@ -91,8 +91,8 @@ class GivenFacts:
 
         The result holds the matches, the doubts, and the doubts that the answers behind `taught` have dismissed.
         """
-        rows = np.setdiff1d(np.intersect1d(rows, self.others), self.named.right)
-        if not (len(rows) and len(self.master)):
+        rows = np.setdiff1d(np.intersect1d(rows, self.others), self.named.right) if len(self.master) else rows[:0]
+        if not len(rows):
             return Edges.concat([])
         whole, config, (index, owners) = self._matcher.index, self._matcher.index.config, self._index
         matcher = Matcher(index, taught.model, learned=taught.learned)

@@ -57,8 +57,9 @@ def group_questions(ladder: Ladder, groups: Clusters, asked: Edges, is_new: Flag
 
     Two groups wait while a question on their companies is `asked`, since a `same` there would join them.
     """
-    likely, limits, group = ladder.pairs.likely, ladder.pairs.matcher.limits, groups.labels
-    likely = likely.take((likely.at("group") >= limits("group").review) & groups.apart(likely.left, likely.right))
+    limits, group = ladder.pairs.matcher.limits, groups.labels
+    least = limits("group").review
+    likely = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
     edges = Edges.concat([ladder.pairs.judge(likely, "group"), ladder.unjoined_groups])
     edges = edges.take(groups.apart(edges.left, edges.right) & (edges.rule != Rule.NO_NAME))
     if is_new is not None:

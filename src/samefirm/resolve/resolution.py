@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from samefirm.answers import Constraint
 from samefirm.arrays.components import reached_by
 from samefirm.arrays.kernels import Floats, Ints
-from samefirm.arrays.keys import Keys, either_way, hashed, where
+from samefirm.arrays.keys import Keys, either_way, hashed, shared, where
 from samefirm.arrays.order import highest_of_each, numbered, order_of
 from samefirm.arrays.pairs import Pairs
 from samefirm.arrays.threads import side_by_side
@@ -85,8 +85,8 @@ def resolve(
     forbidden = {grain: as_veto(kept_apart((), written.apart, grain), rows) for grain in GRAINS}
     named = [Together(Rule.WRITTEN, Keys.concat(rule_keys(written.together)))]
     if not known:  # A store follows its rows' ids itself, since an id may pass to another business.
-        ids = Keys.of(hashed(one_chunk(origins["id"])))
-        named.append(Together(Rule.ID, ids.paired_with(hash_text(origins["source"]))))
+        named.append(Together(Rule.ID, _repeated_ids(origins)))
+    del origins  # A long list needs the room.
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
     ladder.join_what_is_known()
     ladder.climb()
@@ -129,6 +129,11 @@ def resolve(
         ],
         notes=written.notes + index.clues.distrust.notes() + on_columns + learning_notes(learned),
     )
+
+
+def _repeated_ids(origins: pa.Table) -> Keys:
+    ids = Keys.of(hashed(one_chunk(origins["id"]))).paired_with(hash_text(origins["source"]))
+    return shared(ids, np.arange(len(origins), dtype=np.int32))
 
 
 def _climb_again(ladder: Ladder, groups: Clusters) -> None:
@@ -186,10 +191,17 @@ def _learned(ladder: Ladder, merges: Edges) -> Edges:
 
 def _compared(ladder: Ladder) -> Pairs:
     """List each pair once, with its highest score as one company."""
-    likely, judged = ladder.pairs.likely, (Pairs(*edges[:3]) for edges in (*ladder.judged, *ladder.companies.merges))
-    pairs = Pairs.concat([Pairs(likely.left, likely.right, likely.at("company")), *judged])
+    likely, others = ladder.pairs.likely, [Pairs.blank(0)]
+    score = likely.at("company")
+    for edges in (*ladder.judged, *ladder.companies.merges):
+        at = ladder.pairs.find(edges.left, edges.right)
+        np.maximum.at(score, at[at >= 0], edges.score[at >= 0])
+        others.append(Pairs(*edges[:3]).take(at < 0))
+    pairs = Pairs.concat(others)
     first, highest = highest_of_each(either_way(pairs.left, pairs.right), pairs.score)
-    return Pairs(pairs.left[first], pairs.right[first], highest)
+    return Pairs.concat(
+        [Pairs(likely.left, likely.right, score), Pairs(pairs.left[first], pairs.right[first], highest)]
+    )
 
 
 def _rules(ladder: Ladder) -> tuple[NDArray[np.int8], Floats]:

@@ -1,40 +1,66 @@
 """Once the companies are settled, joins the sites within each that the matcher had no reason to join."""
 
+from functools import reduce
+
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Hashes
-from samefirm.arrays.keys import Groups, Keys, combine, shared, varies
+from samefirm.arrays.keys import Groups, Keys, combine, shared, varies, where
+from samefirm.arrays.order import highest_first
 from samefirm.columns import Field
 from samefirm.judge import Edges, Rule
 from samefirm.judge.findings import Finding, holds
+from samefirm.match.scores import Scores
 from samefirm.resolve.ladder import Ladder
 
 
 def gather_sites(ladder: Ladder) -> None:
     """Rows of one name at one address are one site. A vaguer row goes to the only site that it can mean."""
-    clues = ladder.clues
-    places, everyone = clues.places, np.ones(len(clues), bool)
-    within = combine(ladder.companies.labels.astype(np.uint64) + np.uint64(1), clues.fields.whole(Field.BRANCH))
-    has_street = places.street != 0
-    address = combine(combine(within, places.street), places.number)
-    town = np.where(places.city != 0, places.city, places.postcode)
-    for keys, vague in (
-        (combine(address, town) * has_street, everyone),
-        (combine(address, places.postcode) * (has_street & (places.postcode != 0)), everyone),
-        (address * has_street, town == 0),
-        (combine(combine(within, town), places.region) * (town != 0), ~has_street),
-        (combine(within, places.region) * (places.region != 0), ~places.local),
-        (combine(within, places.country) * (places.country != 0), ~places.located),
-        (within, ~places.located & (places.country == 0)),
-    ):
-        if keys.any():
-            _gather(ladder, keys, ~vague, check_names=vague is everyone)
+    places, company = ladder.clues.places, ladder.companies.labels
+    has_street, has_town = places.street != 0, (places.city != 0) | (places.postcode != 0)
+    town, everyone = np.where(places.city != 0, places.city, places.postcode), np.ones(len(company), bool)
+    branch = ladder.clues.fields.whole(Field.BRANCH)
+
+    def gather(vague: Flags, usable: Flags, *fields: Hashes, check_names: bool = True) -> None:
+        wanted = np.zeros(len(company), bool)
+        wanted[company[usable & vague]] = True
+        if len(rows := where(usable & (wanted & varies(company, ladder.sites.labels, len(company)))[company])):
+            keys = reduce(
+                combine, (field[rows] for field in fields), combine(company[rows].astype(np.uint64), branch[rows])
+            )
+            _gather(ladder, Keys(rows, keys), ~vague, check_names)
+
+    gather(everyone, has_street, places.street, places.number, town)
+    gather(everyone, has_street & (places.postcode != 0), places.street, places.number, places.postcode)
+    gather(~has_town, has_street, places.street, places.number)
+    gather(~has_street, has_town, town, places.region)
+    gather(~places.local, places.region != 0, places.region, check_names=False)
+    _place_by_name(ladder)
+    gather(~places.located, places.country != 0, places.country, check_names=False)
+    gather(~places.located & (places.country == 0), everyone, check_names=False)
 
 
-def _gather(ladder: Ladder, keys: Hashes, precise: Flags, check_names: bool) -> None:
+def _place_by_name(ladder: Ladder) -> None:
+    """Put each row without a location at the site of its company that it matches, unless another fits as well."""
+    pairs, sites, companies, located = ladder.pairs, ladder.sites, ladder.companies, ladder.clues.places.located
+    least = pairs.matcher.limits("site").match
+
+    def may_place(some: Scores) -> Flags:
+        wanted = (located[some.left] != located[some.right]) & (some.at("site") >= least)
+        return wanted & sites.apart(some.left, some.right) & ~companies.apart(some.left, some.right)
+
+    edges = pairs.judge(pairs.likely_where(may_place), "site")
+    if edges.is_match.any():
+        first, rows = pairs.index.first_copy, where(~located & ~pairs.index.is_first_copy)
+        copies = Edges.of(first[rows], rows, 1, Finding.SAME_NAME, True, Rule.SITE, "site")
+        edges = Edges.concat([copies.take(~companies.apart(first[rows], rows)), edges.take(edges.is_match)])
+        sites.join(edges.take(highest_first(edges.score)), [ladder.forbidden["site"], ladder.located(sites)])
+
+
+def _gather(ladder: Ladder, keys: Keys, precise: Flags, check_names: bool) -> None:
     """Join the vague sites that share a key, and with them the precise site that has it, if just one does."""
     site = ladder.sites.labels
-    rows, group = Groups.of(*shared(Keys.of(keys), site))
+    rows, group = Groups.of(*shared(keys, site))
     if not len(rows):
         return
     is_precise = np.zeros(len(site), bool)

@@ -20,6 +20,7 @@ from samefirm.results.phrases import (
     LINES_SHOWN,
     ROWS_SHOWN,
     cost_table,
+    left_out_sentence,
     row_labels,
     share,
     shortened,
@@ -101,6 +102,7 @@ def _lead(result: DedupeResult, grains: Grains, inputs: str) -> Lead:
         )
     if pairs := result.queue.on_groups:
         lines.append(f"The queue asks of {counted(pairs, 'pair')} of groups whether each is one family.")
+    lines += [left_out_sentence(result.queue)] * bool(result.queue.left_out)
     title = f"{counted(rows, 'row describes', 'rows describe')} {counted(companies, 'company', 'companies')}"
     if held := result.held.rows:
         title += f", and {counted(held, 'more is', 'more are')} held for review"

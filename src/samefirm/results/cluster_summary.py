@@ -13,7 +13,7 @@ from samefirm.report import Step
 from samefirm.report.notebook import as_html
 from samefirm.report.text import aligned, shown
 from samefirm.results.deferred import Deferred, whole
-from samefirm.results.phrases import cost_table, printed, share, totals_as_text
+from samefirm.results.phrases import cost_table, left_out_sentence, printed, share, totals_as_text
 from samefirm.results.queue import Cost
 from samefirm.results.score_plot import plot_saved_scores
 
@@ -89,7 +89,7 @@ class DedupeResult:
     def as_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         queue = {"to_review": self.queue.pairs, "review_hours": self.queue.hours, "decisions": self.decisions}
-        queue["to_review_as_groups"] = self.queue.on_groups
+        queue |= {"to_review_as_groups": self.queue.on_groups, "left_out_of_review": self.queue.left_out}
         rest = {"notes": self.notes, "seconds": self.seconds, "folder": str(self.folder)}
         return self.counts() | {"removed": self.removed, "totals": totals_as_text(self.totals)} | queue | rest
 
@@ -112,7 +112,8 @@ class DedupeResult:
         if self.decisions is not None:
             lines.append(f"Decisions obeyed: {self.decisions:,}")
         lines.append(f"To review: {self.queue}." if self.queue.pairs else "The review queue is empty.")
-        if len(self.costs) > 1:
+        lines[-1] += f" {left_out_sentence(self.queue)}" * bool(self.queue.left_out)
+        if len(self.costs) > 1 or (self.costs and self.queue.left_out):
             costs = cost_table(self.costs, "Duplicates")
             lines[-1] += f" {costs.note}\n{aligned(costs.header, costs.rows)}"
         return "\n".join([*lines, f"Results are in {self.folder}", *printed(self.notes, self.steps)])

@@ -15,7 +15,6 @@ from samefirm.answers.questions import content_hashes, digests_of
 from samefirm.answers.renames import GivenName, names_at
 from samefirm.arrays.kernels import Flags, Floats, Hashes
 from samefirm.arrays.threads import in_threads
-from samefirm.columns import Records, normalize
 from samefirm.config import Config
 from samefirm.judge import Edges, Rule
 from samefirm.judge.rules import JOINING_RULES
@@ -38,7 +37,7 @@ from samefirm.results.shown_names import outvoted, with_whole_names
 from samefirm.results.survivors import RankedClusters, inactive_rows, name_flaws, survival_order
 from samefirm.results.to_block import to_block
 from samefirm.results.traits import Traits
-from samefirm.tables.text import CHUNK_ROWS, hash_text, one_chunk, piece_rows, take_from_table, take_rows
+from samefirm.tables.text import hash_text, one_chunk, piece_rows, take_from_table, take_rows
 
 _TABLES_OF_TOTALS = ("companies", "sites", "groups")
 
@@ -59,6 +58,7 @@ class Clustered:
     precedence: NDArray[Any]  # among rows that are equally fit to survive, the lowest does
     strict_precedence: bool = False  # whether a better name, such as a legal one, does not come before it
     doubt_reasons: pa.Array | None = None  # by default, those of the doubts' findings
+    most_questions: int | None = None  # on companies, and as many on groups
     waiting: Flags | None = None  # by default, the rows that an answer would move
     held: Flags | None = None  # the rows that belong to no listed company, site or group yet
     merges: Edges | None = None  # for the report's reasons
@@ -84,13 +84,13 @@ class ClusterResults:
         self._output, self._threads = output, config.threads
         rows, lists = found.rows, found.lists
         output.check_size(len(rows), len(own_columns(lists)))
-        self._traits = found.traits or _traits_of(rows, output.shows_names, config)
+        self._traits = found.traits or Traits.of_names(rows, output.shows_names, config.rules, config.threads)
         self._inactive = inactive_rows(rows, config.threads)
         self._money = money or Money.of(lists, output.sum, output.priority)
         named, owner = with_whole_names(rows), one_chunk(found.company_id).dictionary_encode().indices.to_numpy()
-        flaws = [self._inactive, *([] if found.strict_precedence else name_flaws(lists, self._traits, named, owner))]
+        flaws = [] if found.strict_precedence else name_flaws(lists, self._traits, named, owner, config.threads)
         keep = [*[("source", config.master or "")] * bool(config.master), *output.keep_rules()]
-        order, self._notes = survival_order(lists, keep, flaws, found.precedence, found.company_id)
+        order, self._notes = survival_order(lists, keep, [self._inactive, *flaws], found.precedence, found.company_id)
         self._held = np.zeros(len(rows), bool) if found.held is None else found.held
         order = np.concatenate([order[~self._held[order]], order[self._held[order]]])
         all_ids = found.site_id, found.company_id, found.group_id
@@ -104,7 +104,7 @@ class ClusterResults:
         company = companies.survivor[companies.of_row]
         self._lent = Lent(found.registered.found, companies)
         self._tops = found.registered.tops
-        budget = ReviewBudget(limit, output.review_hours, config.rules.pairs_per_minute)
+        budget = ReviewBudget(limit, output.review_hours, config.rules.pairs_per_minute, found.most_questions)
         self.queue = Queue(found.doubts, company, budget, threshold, self._money.priority)
         self._master = MasterIds.of(rows, company, config.master)
         self._carried = from_master(lists, config, np.where(self._master.has_one, company, np.int32(-1)))
@@ -264,12 +264,3 @@ class ClusterResults:
             "to block": to_block(self._listed, self._inactive[listed]),
             "review": result.review,
         }
-
-
-def _traits_of(rows: pa.Table, with_names: bool, config: Config) -> Traits:
-    names = rows.select([role for role in ("id", "name", "name2", "country") if role in rows.column_names])
-
-    def normalized(first: int) -> Records:
-        return normalize(names[first : first + CHUNK_ROWS], {}, config.rules)
-
-    return Traits.of(normalized, range(0, len(rows) or 1, CHUNK_ROWS), with_names, config.threads)

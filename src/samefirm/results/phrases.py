@@ -77,6 +77,10 @@ def steps_and_notes(steps: Sequence[Step], notes: Sequence[str]) -> list[Section
     return [Steps("What to do next", steps)] * bool(steps) + [Notes("Worth knowing", notes)] * bool(notes)
 
 
+def left_out_sentence(queue: Cost) -> str:
+    return f"{counted(queue.left_out, 'more doubtful pair is', 'more doubtful pairs are')} kept apart and not asked."
+
+
 def cost_table(costs: Sequence[Cost], found: str) -> Table:
     header = "Down to a score of", "Pairs to answer", "Hours", f"{found} to expect"
     rows = [(Decimal(f"{c.limit:.2f}"), c.pairs, Decimal(f"{c.hours:.2f}"), round(c.duplicates)) for c in costs]

@@ -21,6 +21,8 @@ from samefirm.results.deferred import Deferred, whole
 from samefirm.tables.text import take_rows
 
 _LIMITS = (0.9, 0.7, 0.5, 0.3, 0.1, LOWEST)
+# A list in which few rows merge has few duplicates left to find, however many of its pairs look alike.
+_PER_MERGE, _IN_ANY_LIST = 2, 500
 
 
 class Cost(NamedTuple):
@@ -31,6 +33,7 @@ class Cost(NamedTuple):
     hours: float
     duplicates: float
     on_groups: int = 0  # how many of the pairs ask only whether two groups are one
+    left_out: int = 0  # how many more doubtful pairs there are, for which the queue has no room
 
     def __str__(self) -> str:
         time = f"{self.hours:,.1f} hours" if self.hours >= 1 else counted(max(round(self.hours * 60), 1), "minute")
@@ -56,11 +59,16 @@ class ReviewBudget(NamedTuple):
     most: int | None = None
 
 
+def most_questions(company: Ints, limit: int) -> int:
+    """Say how many questions of each kind a list is worth. `company` labels each row with a row of its company."""
+    return min(limit, max(_IN_ANY_LIST, _PER_MERGE * int(np.count_nonzero(company != np.arange(len(company))))))
+
+
 class Queue:
     """The doubts that are worth asking about, in the order to ask them.
 
     `cluster` labels each row with a row of its company. A link has none, since its questions are about single rows.
-    In one list, questions on groups come last, and only where the budget has room for them.
+    In one list, questions on groups come last, and only where the hours leave room for them.
     """
 
     def __init__(
@@ -81,21 +89,25 @@ class Queue:
         self.costs = list(by_length.values())[::-1]
 
         self.cost = self._down_to(budget.limit)
+        left_out = self.cost.pairs
+        is_timed = budget.hours is not None
         room = len(stakes) if budget.hours is None else budget.hours * 60 * self._pace + 1e-6
         room = int(min(room, len(stakes) if budget.most is None else budget.most))
-        count = min(room, self.cost.pairs if budget.hours is None else len(order))
+        count = min(room, len(order) if is_timed else self.cost.pairs)
         chosen = np.arange(count)
         if count != self.cost.pairs:  # Time is short or to spare, so it goes where most money is likely to move.
             chosen = np.argsort(-self._scores * stakes[order], kind="stable")[:count]
             self.cost = self._cost_of(chosen, float(self._scores[chosen].min(initial=1)))
-        asked = order[chosen]
+        asked, left_out = order[chosen], left_out - int(np.count_nonzero(chosen < left_out))
         self._positions = asked[question_order(doubts.score[asked], threshold, stakes[asked])]
         if cluster is not None and len(last):
             companies = either_way(cluster[doubts.left], cluster[doubts.right])
             last = last[~np.isin(companies[last], companies[asked])]
-            last = last[np.argsort(-doubts.score[last] * stakes[last], kind="stable")][: room - count]
+            last, room = last[np.argsort(-doubts.score[last] * stakes[last], kind="stable")], room - count * is_timed
+            last, left_out = last[:room], left_out + len(last[room:])
             self._positions, pairs = np.append(self._positions, last), count + len(last)
             self.cost = self.cost._replace(pairs=pairs, hours=pairs / self._pace / 60, on_groups=len(last))
+        self.cost = self.cost._replace(left_out=left_out)
         self.asked, self.stakes = doubts.take(self._positions), stakes[self._positions] if money else None
         self._at_stake = {header: own[self._positions] for header, own in at_stake.items()}
 

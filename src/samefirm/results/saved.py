@@ -188,6 +188,15 @@ class Saved:
         """Return each row's group, or after a link its `cluster`."""
         return self._load("group", np.ndarray) if self.job == "dedupe" else self.cluster
 
+    def labels(self, grain: Grain) -> Ints:
+        """Return each row's cluster after `dedupe`."""
+        return self._load(grain, np.ndarray)
+
+    @cached_property
+    def compared(self) -> Pairs:
+        """Return the pairs that `dedupe` judged."""
+        return self._load("compared", Pairs)
+
     @cached_property
     def resolution(self) -> Resolution:
         """Return the resolution, which only a run of `dedupe` has."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def plot_saved_scores(folder: Path) -> "Figure":
     saved = need_saved(folder)
     if saved.job == "dedupe":
-        compared = saved.resolution.compared
+        compared = saved.compared
     else:
         with saved.run() as run:
             scored = run.pairs("match")

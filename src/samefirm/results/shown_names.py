@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, extend_hash, kernel, offsets_of, row
+from samefirm.arrays.kernels import Flags, Ints, Ragged, kernel, row
 from samefirm.arrays.keys import combine, where
 from samefirm.arrays.letters import common_start
 from samefirm.arrays.order import numbered
+from samefirm.arrays.threads import in_threads
 from samefirm.columns import Field, Records, normalize
 from samefirm.columns.words import as_bytes, as_numpy
 from samefirm.results.deferred import cells
+from samefirm.results.traits import Traits, name_openings
 from samefirm.tables.text import CHUNK_ROWS, hash_text, holds_any, lengths, one_chunk, replace_where, take_rows, trimmed
 
 Counts = NDArray[np.int64]
@@ -22,6 +24,7 @@ _CUT_AT = 18  # characters. A shorter name that another one starts with is seldo
 _FULL_LINE = 28  # characters, from which the next word may not have fitted in a field of 35
 _OPEN_END = r"(?i)(?:[&+,-]|\b(?:and|of|for|the|und|für|der|et|de|des|du|y|e|di|en|van|voor))$"
 _A, _Z = b"az"
+_COMPANIES_AT_ONCE = 250_000
 
 
 def with_whole_names(rows: pa.Table) -> pa.Table:
@@ -47,21 +50,27 @@ def with_whole_names(rows: pa.Table) -> pa.Table:
     return rows
 
 
-def votes_behind(names: pa.Array | pa.ChunkedArray, company: Ints) -> tuple[Counts, Counts]:
+def votes_behind(names: pa.ChunkedArray, traits: Traits, company: Ints, threads: int = 1) -> tuple[Ints, Ints]:
     """Say for each row how many more of its company's rows have the commonest name, and the commonest spelling.
 
     A name that is cut off, a branch's or on a card statement votes, but gets no votes itself.
     """
     first, spelling = numbered(combine(hash_text(names), company.astype(np.uint64)))
-    owner, spelt = company[first], np.bincount(spelling)
-    votes = spelt.copy()
-    if len(some := where(np.bincount(owner)[owner] > 1)):
-        texts = take_rows(names, first[some])
-        records, in_full = _normalized(texts), _uncut(texts, owner[some])
-        name = numbered(combine(_openings(records)[1][in_full], owner[some].astype(np.uint64))).number
-        is_fit = (in_full == np.arange(len(some))) & (records.count(Field.NAME) > 0) & ~holds_any(texts, b"*")
-        is_fit &= records.count(Field.BRANCH) == 0
-        votes[some] = np.bincount(name, spelt[some])[name] * is_fit
+    owner, spelt = company[first], np.bincount(spelling).astype(np.int32)
+    votes, name, is_fit = spelt.copy(), np.zeros(len(first), np.uint64), np.zeros(len(first), np.bool_)
+    np.maximum.at(name, spelling, traits.name_hash)
+    is_fit[spelling[(traits.name_words > 0) & ~traits.names_a_branch]] = True
+    contested = where(np.bincount(owner)[owner] > 1)
+
+    def count(lowest: int) -> None:
+        if len(some := contested[(owner[contested] >= lowest) & (owner[contested] < lowest + _COMPANIES_AT_ONCE)]):
+            texts = take_rows(names, first[some])
+            in_full = _uncut(texts, owner[some])
+            number = numbered(combine(name[some[in_full]], owner[some].astype(np.uint64))).number
+            gets_votes = is_fit[some] & (in_full == np.arange(len(some))) & ~holds_any(texts, b"*")
+            votes[some] = np.bincount(number, spelt[some])[number] * gets_votes
+
+    list(in_threads(count, range(0, owner.max(initial=0) + 1, _COMPANIES_AT_ONCE), threads))
     return _behind(votes, owner)[spelling], _behind(spelt, owner)[spelling]
 
 
@@ -83,7 +92,7 @@ def family_votes(names: pa.Array, group: Ints, rows: Counts) -> Counts:
     A company that has most of its group's rows gets more votes than any other can.
     """
     records, total = _normalized(names), np.bincount(group, rows).astype(np.int64)[group]
-    (offsets, openings), whole = _openings(records)
+    (offsets, openings), whole = name_openings(records)
     counts, groups = np.diff(offsets), group.astype(np.uint64)
     number = numbered(combine(np.append(openings, whole), np.append(groups.repeat(counts), groups))).number
     votes = np.bincount(number[: len(openings)], rows.repeat(counts), len(number))[number[len(openings) :]]
@@ -95,26 +104,10 @@ def _normalized(names: pa.Array) -> Records:
     return Records.concat([normalize(pa.table({"name": names[at : at + CHUNK_ROWS]})) for at in starts])
 
 
-def _behind(votes: Counts, owner: Ints) -> Counts:
-    most = np.zeros(owner.max(initial=0) + 1, np.int64)
+def _behind(votes: Ints, owner: Ints) -> Ints:
+    most = np.zeros(owner.max(initial=0) + 1, np.int32)
     np.maximum.at(most, owner, votes)
     return most[owner] - votes
-
-
-def _openings(records: Records) -> tuple[Ragged, Hashes]:
-    """Hash each name's first word, its first two and so on, without spaces. The second result has the whole names."""
-    words = records.field(Field.NAME)
-    openings = Ragged(offsets_of(np.diff(words.offsets)), np.zeros(len(words.values), np.uint64))
-    whole = np.zeros(len(records), np.uint64)
-    _hash_openings(words, as_bytes(records.vocabulary), openings.values, whole)
-    return openings, whole
-
-
-@kernel
-def _hash_openings(words: Ragged, text: Ragged, openings: Hashes, whole: Hashes) -> None:
-    for name in range(len(whole)):
-        for at in range(words.offsets[name], words.offsets[name + 1]):
-            openings[at] = whole[name] = extend_hash(whole[name], row(text, words.values[at]))
 
 
 def _uncut(names: pa.Array, owner: Ints) -> Ints:
@@ -142,7 +135,8 @@ def outvoted(rows: pa.Table, company: Ints, order: Ints, unfit: Flags) -> dict[i
 
     All rows vote, but only for a name from the first row's source, since one source never overwrites another.
     """
-    behind, source = votes_behind(rows["name"], company)[0], hash_text(rows["source"])
+    traits = Traits.of_names(rows.select(["name"]))
+    behind, source = votes_behind(rows["name"], traits, company)[0], hash_text(rows["source"])
     order = order[lengths(trimmed(rows["name"]))[order] > 0]
     first = np.zeros(company.max(initial=0) + 1, np.int32)
     first[company[order[::-1]]] = order[::-1]

@@ -42,12 +42,15 @@ def inactive_rows(rows: pa.Table, threads: int = 1) -> Flags:
     return np.concatenate(list(in_threads(among, range(0, len(rows) or 1, CHUNK_ROWS), threads)))
 
 
-def name_flaws(lists: Sequence[GivenList], traits: Traits, rows: pa.Table, company: Ints) -> list[NDArray[Any]]:
+def name_flaws(
+    lists: Sequence[GivenList], traits: Traits, rows: pa.Table, company: Ints, threads: int
+) -> list[NDArray[Any]]:
     """List the flaws that make a row's name unfit to stand for its company, the worst first."""
     is_legal = np.concatenate([_gives_legal_name(own) for own in lists]) | traits.has_legal_form
     if "name" not in rows.column_names:
         return []
-    name, spelling = (votes.clip(max=2**16 - 1).astype(np.uint16) for votes in votes_behind(rows["name"], company))
+    behind = votes_behind(rows["name"], traits, company, threads)
+    name, spelling = (votes.clip(max=2**16 - 1).astype(np.uint16) for votes in behind)
     return [traits.name_words == 0, name, ~is_legal, traits.names_a_branch, spelling]
 
 
