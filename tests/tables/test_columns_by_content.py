@@ -69,16 +69,46 @@ def test_values_decide_between_names(loser, winner):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"Title": TITLES, "Ref": CODES, "Security": FIRMS},
+        {"Ref": CODES[:10], "Security": FIRMS[:10]},
+        {"Ref": CODES, "Security": FIRMS, "Depositary": OTHER_FIRMS[:10] * 3},
+        {"Ref": CODES * 2, "Security": FIRMS * 2, "Fascia": PLAIN + PEOPLE},
         {"Trustee Name": PEOPLE, "Security": FIRMS},
         {"Name": CODES, "Security": FIRMS},
-        {"Bank Name": ["Alder Bank", "Okapi Bank"] * 15, "Security": FIRMS},
         {"Name": sparse(FIRMS), "Security": FIRMS},
     ],
 )
 def test_an_error_proposes_the_column_that_looks_most_like_firms(columns):
     with pytest.raises(SamefirmError, match="--column name=Security"):
         source_of(columns)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"Title": TITLES, "Ref": CODES},
+        {"Maksaja": OTHER_FIRMS[:3] * 10, "Summa": CODES},
+        {"Bank Name": ["Alder Bank", "Okapi Bank"] * 15, "City": PLAIN},
+        {"Funder": OTHER_FIRMS, "Day": [f"{day} May 2026" for day in range(1, 31)]},
+    ],
+)
+def test_values_that_leave_no_doubt_need_no_header_and_are_noted(others):
+    source = source_of(others | {"Security": FIRMS})
+    assert source.roles["name"] == ["Security"]
+    assert "so Security was taken" in source.notes()[0]
+    assert not open_sources([others | {"Security": FIRMS}], Config(columns={"name": ["Security"]}))[0].notes()
+
+
+@pytest.mark.parametrize("first", ["Quoll Ltd,7", "Quoll,7", "Quoll,Leeds"])
+def test_the_first_business_of_a_file_without_headers_is_not_taken_for_them(save, first):
+    with pytest.raises(SamefirmError, match="has no name column"):
+        source_of(save("\n".join([first, *(f"{name},{first.partition(',')[2]}" for name in FIRMS)])))
+
+
+@pytest.mark.parametrize("header", ["Arbeitgeber", "DBA"])
+def test_a_plain_name_beside_a_column_of_firms_is_noted(header):
+    (note,) = source_of({"Name": PEOPLE, header: FIRMS}).notes()
+    assert note.endswith(f"--column name={header}.")
+    assert not source_of({"Name": PLAIN, "Legal Name": FIRMS}).notes()
 
 
 def test_an_empty_name_column_is_not_kept_beside_any_other_name():
@@ -92,7 +122,7 @@ def test_two_unknown_headers_over_firms_need_a_choice():
 
 
 def test_a_list_that_goes_by_its_websites_is_told_of_an_unused_name():
-    (source,) = open_sources([{"Security": FIRMS, "URL": CODES}], Config(), need=("name", "website"))
+    (source,) = open_sources([{"Security": FIRMS[:9], "URL": CODES[:9]}], Config(), need=("name", "website"))
     assert source.notes() == ["table1: no column is the name. If Security is, give --column name=Security."]
 
 

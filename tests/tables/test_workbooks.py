@@ -46,6 +46,13 @@ def test_a_repeated_id_in_a_workbook_names_the_rows_as_the_spreadsheet_does(tmp_
         rows_of(path)
 
 
+def test_sheets_whose_names_have_an_unknown_header_are_lists_too(tmp_path, rows_of):
+    rows = [["Security", "Sum"], *([f"Okapi {letter} Ltd", 5] for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]
+    assert len(rows_of(workbook(tmp_path / "one.xlsx", Cover=[["Read me"]], May=rows))) == 26
+    with pytest.raises(SamefirmError, match="several sheets that could be the list: May, June"):
+        rows_of(workbook(tmp_path / "two.xlsx", May=rows, June=rows))
+
+
 def test_a_sheet_is_chosen_by_name_number_or_in_the_path(tmp_path, rows_of):
     path = workbook(tmp_path / "firms.xlsx", Ours=[["name"], ["Okapi"]], Theirs=[["name"], ["Brindle"]])
     assert rows_of(path, sheet="theirs") == rows_of(path, sheet=2) == rows_of(f"{path}#Theirs") == [("1", "Brindle")]

@@ -1,4 +1,7 @@
-"""Chooses the column that holds the businesses' names. Headers give the candidates, and their values decide."""
+"""Chooses the column that holds the businesses' names. Headers give the candidates, and values decide.
+
+Where no header helps, values that leave no doubt are enough.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +17,7 @@ from samefirm.tables.header_words import (
     says_name,
     vocabulary,
 )
-from samefirm.tables.headers import Meaning, header_key
+from samefirm.tables.headers import Meaning, header_key, meanings_of
 from samefirm.tables.roles import OTHER_NAMES, option
 
 Cells = Mapping[str, Sequence[str]]  # the first rows, by header
@@ -22,10 +25,12 @@ Cells = Mapping[str, Sequence[str]]  # the first rows, by header
 _CELLS_READ = 200  # distinct ones, of each column
 _LONGEST_NAME = 120
 _NO_NAME = re.compile(r"[\W\d_]*|\w{0,6}[-_]?\d{3,}[\w.-]*|.*://.*|\S+@\S+|(?i:n/?a|null|none|nan|true|false|yes|no)")
+_DIGIT = re.compile(r"\d")
 _FIRMS = 0.2  # Of real lists of firms, at least this share of the names have a word such as Ltd or Club.
 _FEWER = 5  # times as many distinct values, and the column with fewer describes the list more than its rows
 _ROWS_TO_TELL = 20
 _CLEARLY = 1.5  # times as like firms' names
+_PLAINLY = 3  # times as like them, and no header is needed
 
 
 class Content(NamedTuple):
@@ -51,11 +56,20 @@ class NameColumn(NamedTuple):
 
 
 def content_of(cells: Sequence[str]) -> Content:
-    names = {cell for cell in set(cells) if len(cell) <= _LONGEST_NAME and not _NO_NAME.fullmatch(cell)}
+    names = {cell for cell in set(cells) if _may_be_name(cell)}
     some = sorted(names)[:: len(names) // _CELLS_READ + 1]
     filled = sum(cell in names for cell in cells) / max(len(cells), 1)
     firms, people = (sum(map(test, some)) / max(len(some), 1) for test in (_has_firm_word, _is_titled))
     return Content(filled, len(names), firms, people)
+
+
+def _may_be_name(cell: str) -> bool:
+    """Rule out texts, links and the like, and dates and codes, of which over a third is digits."""
+    return (
+        len(cell) <= _LONGEST_NAME
+        and not _NO_NAME.fullmatch(cell)
+        and len(_DIGIT.findall(cell)) <= max(len(cell) / 3, 3)
+    )
 
 
 def _is_titled(name: str) -> bool:
@@ -91,12 +105,35 @@ def choose_name(label: str, meanings: Mapping[str, Meaning], cells: Cells) -> li
             f"{label} has several columns that could be the name: {' and '.join(one.header for one in best)}. "
             f"Choose one with --column {option('name', proposed)}."
         )
-    if best and (likelier := _likelier_than(best[0], cells)):
+    likelier = _likelier_than(best[0], cells) if best else None
+    is_open = not best or (likelier and not any(one.is_sure or one.header in meanings for one in candidates))
+    if is_open and (plain := _plain_name(meanings, cells)):
+        return [plain]
+    if likelier:
         raise SamefirmError(
             f"{label}: the column {likelier} looks more like firms' names than {best[0].header} does. "
             f"Choose one, as in --column {option('name', likelier)}."
         )
     return [one.header for one in best]
+
+
+def name_note(header: str, cells: Cells) -> str:
+    """Return what the user should know of a name column that was not their choice, if anything."""
+    meanings = meanings_of(list(cells))
+    if header not in meanings and not name_header(header):
+        return (
+            f"no header says which column is the name, so {header} was taken, whose values look like firms' names. "
+            "If that is wrong, give --column name=HEADER."
+        )
+    if names_a_business(header) or (own := content_of(cells[header])).holds_firms:
+        return ""
+    # A plain Name may head people or products. It may also head shops, so it keeps its role.
+    other = firms_column({one: cells[one] for one in cells if one not in meanings or meanings[one].hint == "trading"})
+    if not other or _likeness(content_of(cells[other])) < _FEWER * _likeness(own) or own.distinct < _ROWS_TO_TELL:
+        return ""
+    return (
+        f"{other} looks more like firms' names than {header}. If it is the name, give --column {option('name', other)}."
+    )
 
 
 def _likelier_than(best: NameColumn, cells: Cells) -> str | None:
@@ -150,6 +187,31 @@ def _outdoes(one: NameColumn, other: NameColumn) -> bool:
     if may_be_payer and own.distinct >= (_CLEARLY if is_supplier else _FEWER) * others.distinct:
         return own.holds_firms or (one.is_sure and (is_partner(one.header) or others.distinct == 1))
     return is_supplier and not other.is_sure and others.firms < own.firms / _FEWER
+
+
+def _plain_name(meanings: Mapping[str, Meaning], cells: Cells) -> str | None:
+    """Return the column whose values leave no doubt that they are the names, whatever its header, if there is one."""
+    header = firms_column(cells)
+    if not header or header in meanings or _has_firm_word(header) or not _is_headed(meanings, cells):
+        return None
+    own = content_of(cells[header])
+    rivals = (other for other in cells if other != header and other not in meanings and not is_about_others(other))
+    is_near = any(_comes_near(rival, content_of(cells[rival]), own) for rival in rivals)
+    return header if own.distinct >= _ROWS_TO_TELL and not is_near else None
+
+
+def _is_headed(meanings: Mapping[str, Meaning], cells: Cells) -> bool:
+    """Say whether the first row is surely a header, and no business that would be lost: it has words over figures."""
+    figures = (header for header, own in cells.items() if any(own) and all(map(_DIGIT.search, filter(None, own))))
+    return bool(meanings) or not all(map(_DIGIT.search, figures))
+
+
+def _comes_near(header: str, rival: Content, own: Content) -> bool:
+    if own.distinct >= _FEWER * rival.distinct:  # It is the buyer, the funder or a category.
+        return False
+    # Shops and brands have no firm's word, and their banks, agents or owners would be taken for them.
+    is_finer = rival.filled >= 0.5 and rival.distinct >= _CLEARLY * own.distinct
+    return is_finer or bool(name_header(header)) or _PLAINLY * _likeness(rival) > _likeness(own)
 
 
 def likeliest_name(cells: Cells) -> str | None:

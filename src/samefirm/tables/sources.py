@@ -20,7 +20,7 @@ from samefirm.tables.false_headers import find_roles, first_cells
 from samefirm.tables.headers import listed, meaning_of
 from samefirm.tables.inputs import Input, gather, is_named, open_reader, own_settings, path_of, stem_of
 from samefirm.tables.layouts import RELATIONSHIPS, Layout
-from samefirm.tables.name_column import Cells, firms_column, likeliest_name
+from samefirm.tables.name_column import Cells, firms_column, likeliest_name, name_note
 from samefirm.tables.published import PublishedReader, as_published
 from samefirm.tables.readers import Reader
 from samefirm.tables.roles import COMPARED, Roles, find_columns, option
@@ -40,6 +40,7 @@ class Source:
     roles: Roles
     reader: BusinessReader
     path: Path | None
+    name_note: str = ""
 
     @property
     def headers(self) -> list[str]:
@@ -108,8 +109,8 @@ class Source:
         return self.reader.repeats[: 0 if self.reader.only_first else None]
 
     def notes(self) -> list[str]:
-        """Tell the user of an unused name, and of the rows that were set aside or repeat an id, once all is read."""
-        notes = []
+        """Tell the user of a doubtful name, and of the rows that were set aside or repeat an id, once all is read."""
+        notes = [f"{self.name}: {self.name_note}"] if self.name_note else []
         if "name" not in self.roles and (header := firms_column(self.unused_cells())):
             notes.append(f"{self.name}: no column is the name. If {header} is, give --column {option('name', header)}.")
         if rows := self.set_aside:
@@ -193,14 +194,16 @@ def _open_source(name: str, input: Input, config: Config) -> Source:
         partial = 0 < len(chosen.get(role, ())) < len(wanted)
         if partial and all((usual := meaning_of(header)) and usual.kind != role for header in chosen[role]):
             del chosen[role]
+    note = ""
     if isinstance(reader, PublishedReader):  # Its rows are not needed yet, and may have to be unzipped.
         roles = find_roles(reader.label, dict.fromkeys(reader.headers, ()), reader.roles | chosen)
     else:
-        roles = find_roles(reader.label, first_cells(reader), chosen)
+        roles = find_roles(reader.label, cells := first_cells(reader), chosen)
+        note = name_note(roles["name"][0], cells) if "name" in roles and "name" not in chosen else ""
     for header, kind in config.compared_columns():
         if found := find_columns(header, reader.headers):
             roles[f"{COMPARED}{kind}:{header}"] = found
-    return Source(name, roles, BusinessReader(reader, roles), path_of(input))
+    return Source(name, roles, BusinessReader(reader, roles), path_of(input), note)
 
 
 def _is_none(header: str) -> bool:

@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from samefirm.errors import SamefirmError
 from samefirm.tables.cell_formats import as_shown, is_xls, xls_as_shown
+from samefirm.tables.false_headers import first_cells
 from samefirm.tables.header_rows import TOP_ROWS, find_header
 from samefirm.tables.header_words import name_header
 from samefirm.tables.headers import header_key, meanings_of
 from samefirm.tables.merged_cells import Merge, filled_down, merges_in
+from samefirm.tables.name_column import firms_column
 from samefirm.tables.readers import MemoryReader, Reader, StackedReader
 from samefirm.tables.sheet_columns import SheetColumn, sheet_table
 
@@ -44,6 +46,8 @@ def read_workbook(path: Path, sheet: str | int | None, expected: Collection[str]
         raise SamefirmError(f"{path} has nothing on {' or '.join(names)}. It needs at least a row of headers.")
     shown = [found for found in sheets if found.visible] or sheets
     lists = [found for found in shown if is_list and len(found.reader.table) and (found.name_headers or found.expected)]
+    if is_list and not lists and len(shown) > 1:  # The values alone may give a name column.
+        lists = [found for found in shown if firms_column(first_cells(found.reader))]
     if len(lists) < 2:
         return max(lists or shown, key=lambda found: (found.expected, found.score)).reader
     alike = bool(frozenset.intersection(*(found.name_headers for found in lists))) or all(one.expected for one in lists)
