@@ -50,8 +50,9 @@ def main(size: int) -> None:
         work = Path(name)
         total = write_vendors(work / "vendors.xlsx", size)
         options = "--sum", "Spend", "--priority", "Spend", "--xlsx", "--json"
-        for out in ("warm", "timed"):  # The first run may have to compile.
-            measured = samefirm("dedupe", work / "vendors.xlsx", "--out", work / out, *options)
+        write_vendors(work / "few.xlsx", min(size, 2_000))
+        samefirm("dedupe", work / "few.xlsx", "--out", work / "warm", *options)  # It may have to compile.
+        measured = samefirm("dedupe", work / "vendors.xlsx", "--out", work / "timed", *options)
         summary = json.loads(measured.output[measured.output.index("{\n") :])
         companies = read_table(f"{work}/timed/results.xlsx#companies")
         assert sum(map(Decimal, companies["Spend"].to_pylist())) == total, (

@@ -15,6 +15,20 @@ from samefirm.page.server import Page
 CHROMIUM = shutil.which("chromium")
 expect.set_options(timeout=20_000)
 
+# Ends as soon as the page is idle. Playwright's own waits look ever more seldom.
+IDLE = """() => new Promise((done, fail) => {
+  const isIdle = () => document.body.ariaBusy === "false";
+  const look = () => isIdle() && setTimeout(() => isIdle() && done());
+  new MutationObserver(look).observe(document.body, { attributeFilter: ["aria-busy"] });
+  setTimeout(() => fail("The page stayed busy."), 60_000);
+  look();
+})"""
+# Goes to another view without loading the page again.
+VISIT = """(view) => new Promise((done) => {
+  addEventListener("hashchange", done, { once: true });
+  location.hash = `${location.hash.split("/")[0]}/${view}`;
+}).then(() => null)"""
+
 BRANDS = """Brindle Quillon Marrowby Dovetrim Fenwold Galvorn Hestrel Ixworth Jorvane Kelmsby Lorrimar Nuvello Ostrava
 Pellucor Ravensby Sorvino Thalwyn Umbrello Vantrix Wexcombe Yarrowin Zephrix Ambervale Corvenna"""
 SCRIPTS = "Łożyska Wrocław,Ørsted Havvind,Işık Matbaa,Đông Hải,Pâtisseriecafé Noël,山田ガスサービス株式会社"
@@ -96,7 +110,7 @@ class Tab:
         self.wait()
 
     def wait(self):
-        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
+        self.page.evaluate(IDLE)
 
     def press(self, *keys):
         for key in keys:
@@ -122,7 +136,8 @@ class Tab:
         expect(self.view.locator("h1")).to_contain_text(f"“{text}”")
 
     def open(self, name, grain="company"):
-        self.go(f"search?text={quote(name)}&grain={grain}")
+        self.page.evaluate(VISIT, f"search?text={quote(name)}&grain={grain}")
+        self.wait()
         self.view.locator("td a").first.click()
         expect(self.view.locator("h1.lead")).to_be_visible()
 

@@ -14,7 +14,7 @@ BROKEN_WORDS = """() => {
       const range = new Range();
       range.setStart(walker.currentNode, word.index);
       range.setEnd(walker.currentNode, word.index + word[0].length);
-      if (range.getClientRects().length > 1) broken.push(word[0]);
+      if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word[0]);
     }
   return broken;
 }"""
@@ -24,12 +24,12 @@ def test_nine_candidates_show_their_addresses_on_a_laptop_and_the_report_fits_a_
     name, notes = "Tarnwick Precision Engineering Services", {f"Note {number}": "x" for number in range(25)}
     rows = [
         {"id": f"00001000{n}", "name": name, "address": f"{n + 11} Wolverhampton Industrial Estate", "city": town}
-        | {"website": f"tarnwick.{end}", "Spend": "1,234,567.89"}
+        | {"website": f"tarnwick.{end}", "Spend": "1,234,567.89", "bank": f"…300{n}"}
         | notes
         for n, (end, town) in enumerate(TOWNS.items())
     ]
     left, *rights = (
-        {f"{side}_{name}": text for name, text in (row | {"source": "erp"}).items()}
+        {f"{side}_{name}": text for name, text in (row | {"source": "Vendor-master-of-all-company-codes-2026"}).items()}
         for side, row in zip(["left"] + ["right"] * 9, rows, strict=True)
     )
     judged = {"score": "0.5", "reason": "same name; different street; different place; other website", "decision": ""}
@@ -41,6 +41,7 @@ def test_nine_candidates_show_their_addresses_on_a_laptop_and_the_report_fits_a_
         places = tab.view.locator("td", has_text="Wolverhampton")
         last = places.last.bounding_box()
         assert places.count() == 10
+        assert "bank …3009" in tab.view.inner_text()
         assert last["y"] + last["height"] <= tab.page.locator("footer").bounding_box()["y"]
         assert tab.page.evaluate(BROKEN_WORDS) == []
         tab.page.set_viewport_size({"width": 360, "height": 700})

@@ -35,7 +35,7 @@ def wait_for(find, describe):
         with suppress(PageGone):
             if found := find():
                 return found
-        time.sleep(0.15)
+        time.sleep(0.06)
     raise AssertionError(describe())
 
 

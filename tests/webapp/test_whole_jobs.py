@@ -75,7 +75,7 @@ def download(tab, apply=True):
 
 def test_duplicates_are_found_and_the_workbook_obeys_a_split_a_join_and_a_rename(tab, workbook, vendors):
     tab.drop(workbook("Vendor master.xlsx", LFA1=vendors))
-    tab.choose("Column of money", "Spend")
+    tab.click("Use Spend")
     tab.click("Run")
     tab.click("Open the results")
     tab.on("h1.lead", "14 rows describe")
@@ -83,6 +83,7 @@ def test_duplicates_are_found_and_the_workbook_obeys_a_split_a_join_and_a_rename
     join(tab, MACHINE_SHOPS[0], "Precision Machine", MACHINE_SHOPS[1])
     rename(tab, TORVEXA, "Torvexa", "Torvexa Group")
     book = download(tab)
+    assert " from Vendor-master.xlsx (14 rows)." in str(book["summary"])
     rows = {row["LIFNR"]: row for row in book["rows"]}
     assert rows[PLANT]["company_id"] != rows[BRINDLE]["company_id"]
     assert rows[TORVEXA]["company_name"] == "Torvexa Group"

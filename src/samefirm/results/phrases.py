@@ -28,7 +28,9 @@ def inputs_sentence(lists: Sequence[GivenList]) -> str:
     rows: dict[str, int] = {}
     for own in lists:
         rows[own.label or own.name] = rows.get(own.label or own.name, 0) + len(own.table)
-    read = "; ".join(f"{name} ({counted(count, 'row')})" for name, count in rows.items())
+    # A rerun names its files by their whole paths, which are no business of those who are sent the results.
+    names = (Path(name).name if Path(name).is_absolute() else name for name in rows)
+    read = "; ".join(f"{name} ({counted(count, 'row')})" for name, count in zip(names, rows.values(), strict=True))
     return f"Made on {now()[:16]} from {read}."
 
 

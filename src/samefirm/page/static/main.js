@@ -15,7 +15,7 @@ const VIEWS = { findings, accounts, search, company, group, queue, merges, answe
 const SHOWN_UNDER = { accounts: "findings", company: "search", group: "search", corrections: "answers", accuracy: "audit" };
 const OF_THE_RESULTS = ["findings", "accounts", "search", "company", "group", "merges", "corrections"];
 const USUAL_SECONDS = 10;
-const POLL_MS = 500;
+const POLL_MS = 250;
 
 const fill = (id, ...children) => byId(id).replaceChildren(...element("div", "", children).childNodes);
 

@@ -6,7 +6,7 @@ import { finished, running } from "./run.js";
 import { setup } from "./setup.js";
 import { start } from "./start.js";
 
-const POLL_MS = 400;
+const POLL_MS = 250;
 
 async function screenAt({ view, query }) {
   if (view !== "job") return start(await request("jobs", {}));
