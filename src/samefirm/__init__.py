@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from samefirm.errors import SamefirmError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that `samefirm --help` does not wait for Arrow and Numba.
 _HOMES = {
