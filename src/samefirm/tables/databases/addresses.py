@@ -79,8 +79,8 @@ def database_of(input: str | PathLike[str]) -> Database | None:
 def _server(text: str, scheme: re.Match[str]) -> Database:
     if len(scheme[1]) < 2:
         raise SamefirmError(
-            "A database's URL starts with postgresql://. train --truth and --decisions take none: save that table as "
-            "a file. In Python, give a URL as text, not as a Path."
+            "A database's URL starts with postgresql://. --decisions takes none: save that table as a file. "
+            "In Python, give a URL as text, not as a Path."
         )
     login = PASSWORD_IN_URL.match(PASSWORD_OPTION.sub("", text))
     if login and re.search(r"[@/?#\s]|%(?![0-9a-f]{2})", login[2], re.IGNORECASE):
