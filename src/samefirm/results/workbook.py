@@ -1,6 +1,8 @@
 """Writes results.xlsx."""
 
+import gc
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
 from itertools import repeat, takewhile
@@ -33,6 +35,19 @@ _LINE_POINTS, _MOST_POINTS = 15, 409  # of a row's height
 _NOT_ONLY_WORDS = r"(?im)^[^\pL]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\W*\d"
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Pause the garbage collector, which would spend a tenth of the time going through the cells that are held."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def write_workbook(path: Path, summary: Sequence[Section], sheets: Mapping[str, pa.Table]) -> None:
     """Write a workbook in which text stays text, whatever it looks like, and numbers are numbers."""
     from xlsxwriter import Workbook
