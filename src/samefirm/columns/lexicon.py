@@ -110,6 +110,8 @@ class References:
         return lexicon
 
     def _unseen(self, vocabulary: pa.Array, wanted: Flags) -> Lexicon:
+        if not wanted.any():
+            return self.lexicon[:0]
         lexicon = describe_words(vocabulary.filter(wanted), np.zeros(1, np.uint64))
         _weigh(lexicon, len(self.counted))
         return lexicon

@@ -57,7 +57,9 @@ class Lookup:
     def canonical(self, vocabulary: pa.Array, slots: Ints, among: tuple[int, ...]) -> pa.Array:
         """Return the vocabulary, with the canonical form of each word that is on a list of these kinds."""
         entries = self._entries(among)[slots]
-        return replace_where(vocabulary, entries >= 0, self._entry_forms.take(entries[entries >= 0]))
+        if not len(found := entries[entries >= 0]):
+            return vocabulary
+        return replace_where(vocabulary, entries >= 0, self._entry_forms.take(found))
 
     def _find_entries(self, kinds: tuple[int, ...]) -> Ints:
         """Return the entry of each slot, or -1. Within a list the first wins. A last slot is for all other words."""

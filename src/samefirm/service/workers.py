@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
-from threading import Condition, Thread
+from threading import Condition, Lock, Thread
 from traceback import format_tb
 from typing import Any, NamedTuple, Protocol
 
@@ -21,6 +21,7 @@ from samefirm.store.served import ServedStore
 # line of single lookups to the other workers, and share a large batch among them.
 MOST_GATHERED, LEAST_SHARED = 8, 100
 _PAUSE = 0.2  # seconds without a task, after which a worker rests
+_GAP = 0.003  # seconds that a busy service waits for one more single lookup
 
 Call = Callable[..., Any]  # takes the name of a method of `ServedStore`, and its arguments
 
@@ -48,6 +49,7 @@ class Workers:
 
     def __init__(self, store: Store, count: int) -> None:
         self._waiting, self._changed, self._is_open = deque[_Task](), Condition(), True
+        self._taking, self._were_several = Lock(), False
         workers = [_InProcess(store, at == 0) for at in range(count)] if count > 1 else [_InThread(store, True)]
         starts = [_Task("prepare", (), Future()) for _ in workers]
         self._threads = [Thread(target=self._work, args=own, daemon=True) for own in zip(workers, starts, strict=True)]
@@ -89,12 +91,19 @@ class Workers:
 
     def _next(self) -> list[_Task]:
         """Take the next task, or several single lookups, or nothing after a pause."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or not self._is_open, _PAUSE)
-            tasks = [self._waiting.popleft()] if self._waiting else []
-            while self._waiting and tasks[0].is_single and self._waiting[0].is_single and len(tasks) < MOST_GATHERED:
+        with self._taking, self._changed:
+            tasks = [self._waiting.popleft()] if self._has_more(_PAUSE) else []
+            # Clients that were answered together ask again together. One that is alone never waits.
+            while tasks and tasks[0].is_single and len(tasks) < MOST_GATHERED:
+                if not (self._has_more(_GAP * self._were_several) and self._waiting[0].is_single):
+                    break
                 tasks.append(self._waiting.popleft())
+            self._were_several = len(tasks) > 1
             return tasks
+
+    def _has_more(self, seconds: float) -> bool:
+        self._changed.wait_for(lambda: self._waiting or not self._is_open, seconds)
+        return bool(self._waiting)
 
 
 def _do(tasks: list[_Task], call: Call) -> None:

@@ -63,7 +63,7 @@ class Engine:
         self._lock = Lock()
         self._held: Indexed | None = None
         self._keys: dict[str, object] = {}  # what `_held` was made from
-        self.votes: dict[int, tuple[int, str]] = {}  # by company, a hash of the rows that chose its name, and that
+        self.labels: dict[int, tuple[int, str, str]] = {}  # kept by `Mates.describe`
 
     @cached_property
     def rules(self) -> str:
@@ -143,7 +143,7 @@ class Engine:
         records.forget(db)
         (sightings,) = numbers(db, f"SELECT sighting FROM members WHERE {INDEXED}")
         with self._lock:
-            self._held, self._keys, self.votes = None, {}, {}
+            self._held, self._keys, self.labels = None, {}, {}
         return len(records.read(db, self.version, sightings, partial(self.records_of, db), keep=True))
 
 

@@ -102,7 +102,8 @@ def as_rows(records: Sequence[Mapping[str, Any]]) -> pa.Table:
         values = [value if type(value) is str and value.isascii() else as_text_value(value) for value in values]
         if max(map(len, values)) > MAX_FIELD_CHARACTERS:
             raise SamefirmError(f"The {role} is over the limit of {MAX_FIELD_CHARACTERS:,} characters. Shorten it.")
-        columns[role] = pa.array(values, pa.string())
+        if any(values):
+            columns[role] = pa.array(values, pa.string())
     return pa.table(columns)
 
 
@@ -157,19 +158,19 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
         own, (row, score) = nearest[record], lead[:2]
         if company[row] not in own and len(own) < MOST_CANDIDATES and (score >= LOWEST or not own):
             own[company[row]] = _Lead._make(lead)
-    names = mates.names(db, engine, {one for own in nearest for one in own})
-    matched = {one for own in nearest for one, lead in own.items() if lead.is_match}
-    source_ids, held = mates.source_ids(db, matched), held_among(db, matched)
+    labels = mates.describe(db, engine, {one for own in nearest for one in own})
+    held = held_among(db, labels)
     sites = dict(zip(found.sites.right.tolist(), found.sites.left.tolist(), strict=True))
 
     def match(record: int) -> Match:
         candidates = [
-            Candidate(company_id(one), lead.score, reason_in_words(lead.rule, lead.reason), names[one])
+            Candidate(company_id(one), lead.score, reason_in_words(lead.rule, lead.reason), labels[one].name)
             for one, lead in nearest[record].items()
         ]
         if not candidates or not (best := next(iter(nearest[record].values()))).is_match:
             return Match("review" if record in found.doubted else "new", candidates=candidates, id=ids[record])
         one = company[best.row]
+        source_ids = labels[one].source_ids()
         own = site_id(site[sites[record]]) if record in sites and company[sites[record]] == one else None
         return Match(
             status="review" if one in held else "resolved",
@@ -179,10 +180,10 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
             score=best.score,
             candidates=candidates,
             group_id=group_id(group[best.row]),
-            name=names[one],
-            master_id=source_ids[one].get(master or "", [None])[0],
+            name=labels[one].name,
+            master_id=source_ids.get(master or "", [None])[0],
             id=ids[record],
-            source_ids=source_ids[one],
+            source_ids=source_ids,
         )
 
     return list(map(match, range(len(records))))

@@ -1,5 +1,6 @@
 """Reads the companies that a lookup comes near: their rows, their names, and their ids in the sources."""
 
+import json
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -15,8 +16,20 @@ from samefirm.store.engine import INDEXED, Engine
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
 from samefirm.store.queue import HELD_ROWS
+from samefirm.store.sightings import to_json
 
 MOST_IDS = 100  # of one source in an answer
+
+
+class Label(NamedTuple):
+    """What an answer says of a company."""
+
+    name: str
+    packed_ids: str  # as JSON, which takes a fraction of the memory
+
+    def source_ids(self) -> dict[str, list[str]]:
+        """Return the first ids of the company's active rows, by source."""
+        return dict(json.loads(self.packed_ids))
 
 
 class Mates(NamedTuple):
@@ -44,23 +57,23 @@ class Mates(NamedTuple):
     def take(self, which: Flags) -> "Mates":
         return Mates._make([column[which] for column in self])
 
-    def names(self, db: Database, engine: Engine, companies: Collection[int]) -> dict[int, str]:
-        """Return the names of some of the companies. A vote on a name is slow, and holds while the voters stay."""
+    def describe(self, db: Database, engine: Engine, companies: Collection[int]) -> dict[int, Label]:
+        """Label some of the companies. A vote on a name is slow, so a label is kept while the company's rows stay."""
         indexed, (first, number) = engine.indexed(db), numbered(self.company)
         # Another store may take this one's place, with the same numbers.
         query = f"SELECT {MASTER}, time, (SELECT digest FROM sightings LIMIT 1) FROM entries LIMIT 1"
         content = indexed.matcher.index.references.fingerprints[indexed.positions(self.row)]
         voices = combine(combine(self.voice, content), abs(hash(db.execute(query).fetchone())))
         voters = dict(zip(self.company[first].tolist(), Keys(number, voices).summed(len(first)).tolist(), strict=True))
-        votes = {one: vote for one in companies if (vote := engine.votes.get(one)) and vote[0] == voters[one]}
-        if unsure := [one for one in companies if one not in votes]:
-            votes |= {one: (voters[one], name) for one, name in voted_names(db, unsure).items()}
-            engine.votes |= votes
+        kept = {one: own for one in companies if (own := engine.labels.get(one)) and own[0] == voters[one]}
+        if unsure := [one for one in companies if one not in kept]:
+            names, ids = voted_names(db, unsure), self._source_ids(db, unsure)
+            kept |= {one: (voters[one], name, to_json(list(ids[one].items()))) for one, name in names.items()}
+            engine.labels |= kept
         given = given_names(db, COMPANY)
-        return {one: given.get(one, name) for one, (_, name) in votes.items()}
+        return {one: Label(given.get(one, name), ids) for one, (_, name, ids) in kept.items()}
 
-    def source_ids(self, db: Database, companies: Collection[int]) -> dict[int, dict[str, list[str]]]:
-        """Return the first ids of some companies' active rows, by source."""
+    def _source_ids(self, db: Database, companies: Collection[int]) -> dict[int, dict[str, list[str]]]:
         found: dict[int, dict[str, list[str]]] = {one: {} for one in companies}
         pairs = zip(self.row[self.is_active].tolist(), self.company[self.is_active].tolist(), strict=True)
         owners = {row: found[one] for row, one in pairs if one in found}

@@ -35,7 +35,7 @@ class ServedStore(Store):
             rows = column(db, "SELECT row FROM members GROUP BY company HAVING count(*) > 1")
             for start in range(0, len(rows), _COMPANIES_AT_ONCE):
                 mates = Mates.of(db, rows[start : start + _COMPANIES_AT_ONCE])
-                mates.names(db, self._current(db), set(mates.company[mates.is_active].tolist()))
+                mates.describe(db, self._current(db), set(mates.company[mates.is_active].tolist()))
 
     def rest(self) -> None:
         """Use a pause to catch up with a changed file. A fault is left for the next lookup to report."""

@@ -10,9 +10,8 @@ from rapidfuzz.distance import JaroWinkler
 from samefirm.arrays.kernels import Flags, Floats, Ints, Ragged
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.phrases import joined
 from samefirm.columns.records import FIELDS, Field, gather
-from samefirm.columns.words import Words, as_strings
+from samefirm.columns.words import as_strings
 
 # Each with the text that it reads, and the score of equal strings.
 SCORERS: Mapping[str, tuple[str, Callable[..., float], float]] = {
@@ -54,5 +53,6 @@ def score(feature: str, of: Texts) -> Floats:
 
 
 def _spaceless(sides: Sides, words: Ragged, cells: Ints) -> list[Any]:
-    strings = joined(Words(gather(words, cells), as_strings(sides.text)), "")
-    return list(strings.to_numpy(zero_copy_only=False))
+    own = gather(words, cells)
+    letters = gather(sides.text, own.values)
+    return list(as_strings(Ragged(letters.offsets[own.offsets], letters.values)).to_numpy(zero_copy_only=False))
