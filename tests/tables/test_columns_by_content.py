@@ -121,6 +121,20 @@ def test_two_unknown_headers_over_firms_need_a_choice():
         source_of({"transferor_name": FIRMS, "transferee_name": OTHER_FIRMS})
 
 
+def test_a_few_firms_words_do_not_decide_against_a_like_header_with_more_values():
+    with pytest.raises(SamefirmError, match="could be the name: Fascia Name and Backer Name"):
+        source_of({"Fascia Name": PLAIN, "Backer Name": (FIRMS[:5] + PEOPLE[:10]) * 2})
+
+
+def test_a_header_with_an_unknown_word_is_noted_and_a_known_one_is_not():
+    assert "so Insurer Name was taken" in source_of({"Insurer Name": FIRMS}).notes()[0]
+    assert not source_of({"Grantee": PLAIN}).notes()
+
+
+def test_names_may_follow_their_tax_numbers():
+    assert source_of({"Grantee": [f"20-12345678-9012 {name}" for name in PLAIN]}).roles["name"] == ["Grantee"]
+
+
 def test_a_list_that_goes_by_its_websites_is_told_of_an_unused_name():
     (source,) = open_sources([{"Security": FIRMS[:9], "URL": CODES[:9]}], Config(), need=("name", "website"))
     assert source.notes() == ["table1: no column is the name. If Security is, give --column name=Security."]

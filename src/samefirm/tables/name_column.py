@@ -26,6 +26,7 @@ _CELLS_READ = 200  # distinct ones, of each column
 _LONGEST_NAME = 120
 _NO_NAME = re.compile(r"[\W\d_]*|\w{0,6}[-_]?\d{3,}[\w.-]*|.*://.*|\S+@\S+|(?i:n/?a|null|none|nan|true|false|yes|no)")
 _DIGIT = re.compile(r"\d")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _FIRMS = 0.2  # Of real lists of firms, at least this share of the names have a word such as Ltd or Club.
 _FEWER = 5  # times as many distinct values, and the column with fewer describes the list more than its rows
 _ROWS_TO_TELL = 20
@@ -64,12 +65,10 @@ def content_of(cells: Sequence[str]) -> Content:
 
 
 def _may_be_name(cell: str) -> bool:
-    """Rule out texts, links and the like, and dates and codes, of which over a third is digits."""
-    return (
-        len(cell) <= _LONGEST_NAME
-        and not _NO_NAME.fullmatch(cell)
-        and len(_DIGIT.findall(cell)) <= max(len(cell) / 3, 3)
-    )
+    if len(cell) > _LONGEST_NAME or _NO_NAME.fullmatch(cell):
+        return False
+    # A date or a code is over a third digits. So may a name be that follows its tax number, but it has more words.
+    return len(_DIGIT.findall(cell)) <= max(len(cell) / 3, 3) or len(_WORD.findall(cell)) > 1
 
 
 def _is_titled(name: str) -> bool:
@@ -99,6 +98,7 @@ def choose_name(label: str, meanings: Mapping[str, Meaning], cells: Cells) -> li
     candidates = sorted(filter(None, found), key=lambda one: one.rank)
     left = [one for one in candidates if not any(_outdoes(other, one) for other in candidates)] or candidates
     best = [one for one in left if one.rank == left[0].rank]
+    best = _peers(best[0], meanings, cells) + best if len(best) == 1 else best
     if len(best) > 1:
         proposed = max(best, key=lambda one: _likeness(one.content)).header
         raise SamefirmError(
@@ -117,12 +117,24 @@ def choose_name(label: str, meanings: Mapping[str, Meaning], cells: Cells) -> li
     return [one.header for one in best]
 
 
+def _peers(best: NameColumn, meanings: Mapping[str, Meaning], cells: Cells) -> list[NameColumn]:
+    """List the columns whose headers say as little as the winner's, and that lost only for want of firms' words.
+
+    Brands have no such words, so where the winner has few, one with more values may well be what the list is about.
+    """
+    if best.is_sure or best.header in meanings or is_partner(best.header) or best.content.firms >= 0.5:
+        return []
+    alike = (header for header in cells if header not in meanings and name_header(header) == best.rank[1:])
+    peers = (best._replace(header=header, content=content_of(cells[header])) for header in alike)
+    return [peer for peer in peers if peer.content.distinct > best.content.distinct]
+
+
 def name_note(header: str, cells: Cells) -> str:
     """Return what the user should know of a name column that was not their choice, if anything."""
     meanings = meanings_of(list(cells))
-    if header not in meanings and not name_header(header):
+    if header not in meanings and not ((worded := name_header(header)) and worded.is_sure):
         return (
-            f"no header says which column is the name, so {header} was taken, whose values look like firms' names. "
+            f"no header is known as the name's, so {header} was taken, whose values look most like firms' names. "
             "If that is wrong, give --column name=HEADER."
         )
     if names_a_business(header) or (own := content_of(cells[header])).holds_firms:
