@@ -58,6 +58,18 @@ def test_lines_of_one_master_id_are_one_company_and_no_rivals(job):
     assert (found.rows["c1"]["master_id"], len(found["companies"])) == ("1", 1)
 
 
+def test_a_store_keeps_a_sources_master_id_column_until_it_is_told_otherwise(store, table, exported):
+    store.ingest(table(ERP), "erp", master="erp")
+    crm = CRM.replace("master_id", "ERP Ref")
+    store.ingest(table(crm), "crm", columns={"master_id": "ERP Ref"})
+    assert store.ingest(table(crm), "crm").repeat
+    store.ingest(table(crm + "c7 | Quoll Cranes | | | 0017"), "crm")
+    assert exported().rows["c7"]["master_id"] == "0017"
+    store.ingest(table(crm), "crm", columns={"master_id": "none"})
+    store.ingest(table(crm + "c8 | Marlpit Farms | | | 0017"), "crm")
+    assert exported().rows["c8"]["master_id"] == ""
+
+
 def test_rows_get_the_master_rows_that_link_gives_them(store, exported):
     reference, records, _ = linking_set(300, 5)
     links = samefirm.link(reference, records, grain="company").links().to_pylist()

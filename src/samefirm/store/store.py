@@ -112,6 +112,10 @@ class Store:
             progress.note(replace(opened, roles=roles).describe())
             with progress.stage("ingest"), self._open(write=True, create=True) as db:
                 privacy.apply(*files_of_store(self.path))
+                if kept := choices.kept_id_roles(db, config, opened):
+                    roles |= kept
+                    named = ", ".join(f"{role}={header}" for role, (header,) in kept.items())
+                    progress.note(f"{opened.name}: {named}, as in its last ingest")
                 engine = self._engines.for_writing(db, choices.adopt(db, config, opened))
                 return runs.ingest(db, self.who, engine, opened, roles, batches, snapshot, force, config.master)
 
