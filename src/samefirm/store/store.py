@@ -124,9 +124,7 @@ class Store:
         record = {"name": name} | fields
         if not any(as_text_value(record.get(role)).strip() for role in lookup.IDENTIFYING):
             lookup.as_rows([record])  # A misspelt field is the likelier fault.
-            raise SamefirmError(
-                "A lookup needs a name, a website, an email, a phone, a registration number or a master_id."
-            )
+            raise SamefirmError("A lookup needs a name, website, email, phone, registration number or master_id.")
         return self.lookup_many([record])[0]
 
     def lookup_many(self, records: Iterable[Mapping[str, Any]]) -> list[Match]:
