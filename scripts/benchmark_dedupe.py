@@ -3,7 +3,6 @@
 python scripts/benchmark_dedupe.py vendors            the synthetic list of bare websites
 python scripts/benchmark_dedupe.py scaling [ROWS...]  synthetic lists of growing size, beside `link`
 python scripts/benchmark_dedupe.py real FOLDER        each subfolder with records.csv and clusters.csv (id, cluster)
-python scripts/benchmark_dedupe.py challenge FOLDER   the test files of the challenge layout, as one list
 """
 
 import argparse
@@ -95,18 +94,6 @@ def real(work: Path, folder: Path) -> None:
                 print(f"  {when}, {column}: {figures(true, result.crosswalk[column])}")
 
 
-def challenge(work: Path, folder: Path) -> None:
-    """The truth says nothing of records that have no reference, so those are left out of the scores."""
-    print("whole command:", measuring.samefirm("dedupe", *sorted(folder.glob("test_source*.tsv")), "--out", work))
-    references, matched = (column.combine_chunks() for column in read_table(folder / "test_ground_truth.tsv").columns)
-    records = pc.split_pattern(matched, ",")
-    true = np.append(np.arange(len(references)), pc.list_parent_indices(records))
-    crosswalk = read_table(work / "crosswalk.csv")
-    at = pc.index_in(crosswalk["source_id"], pa.concat_arrays([references, records.flatten()]))
-    scored = score_clusters(true[at.drop_null().to_numpy()], numbered(crosswalk["site_id"].filter(at.is_valid())))
-    print(f"pairs of one site: precision {scored.pair_precision:.4f}, recall {scored.pair_recall:.4f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=1)
@@ -118,9 +105,6 @@ def main() -> None:
     sets = commands.add_parser("real")
     sets.add_argument("folder", type=Path)
     sets.set_defaults(run=lambda work, given: real(work, given.folder))
-    files = commands.add_parser("challenge")
-    files.add_argument("folder", type=Path)
-    files.set_defaults(run=lambda work, given: challenge(work, given.folder))
     given = parser.parse_args()
     with TemporaryDirectory() as work:
         given.run(Path(work), given)

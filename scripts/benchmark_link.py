@@ -39,6 +39,31 @@ def best_macro_f05(pairs: Path, results: Path, labels: Path) -> float:
     return threshold_curve(truth, *(column.to_numpy() for column in pq.read_table(pairs).columns)).macro_f05.max()
 
 
+def site_pairs(results: Path, labels: Path) -> str:
+    """Score the references and their records. Of a record without one, the truth says only that it is none of these."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from samefirm.tables import read_table
+
+    def pairs(clusters: np.ndarray) -> int:
+        sizes = np.unique(clusters, return_counts=True)[1]
+        return int((sizes * (sizes - 1) // 2).sum())
+
+    references, matched = (column.combine_chunks() for column in read_table(labels).columns)
+    records, crosswalk = pc.split_pattern(matched, ","), read_table(results / "crosswalk.csv")
+    owner = references.dictionary_encode().indices.to_numpy().astype(np.int64)
+    at = pc.index_in(crosswalk["source_id"], pa.concat_arrays([references, records.flatten()]))
+    true, known = np.append(owner, owner[pc.list_parent_indices(records)])[at.drop_null()], at.is_valid().to_numpy()
+    site = crosswalk["site_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    right = pairs(true << 32 | site[known])
+    return (
+        f"precision {right / pairs(site[known]):.4f}, recall {right / pairs(true):.4f}; "
+        f"precision {right / (pairs(site) - pairs(site[~known])):.4f} with the records that have no reference"
+    )
+
+
 def benchmark(folder: Path, work: Path, with_splink: bool, with_dedupe: bool) -> None:
     (training, labels), (lists, truth) = files(folder, "train"), files(folder, "test")
     measuring.samefirm("demo", work / "warm")  # Numba compiles once per installation.
@@ -49,8 +74,10 @@ def benchmark(folder: Path, work: Path, with_splink: bool, with_dedupe: bool) ->
     figures = json.loads(measuring.samefirm("evaluate", work / "results", "--truth", truth, "--json").output)
     print("  " + ", ".join(f"{name} {value:.4f}" for name, value in figures.items() if isinstance(value, float)))
     if with_dedupe:
-        deduped = measuring.samefirm("dedupe", *lists, "--out", work / "deduped")
-        print(f"samefirm dedupe: {deduped}, {deduped.seconds / linked.seconds:.1f} times as long", flush=True)
+        for name, model in (("shipped", ()), ("trained", ("--model", work / "model"))):
+            deduped = measuring.samefirm("dedupe", *lists, *model, "--out", work / name)
+            print(f"samefirm dedupe, {name} model: {deduped}, {deduped.seconds / linked.seconds:.1f} times as long")
+            print(f"  pairs of one site: {site_pairs(work / name, truth)}", flush=True)
     if with_splink:
         splink = measuring.python(Path(__file__).with_name("splink_recipe.py"), work / "splink.parquet", *lists)
         print(f"Splink: {splink}, {splink.seconds / linked.seconds:.1f} times as long")

@@ -362,3 +362,10 @@ def test_a_bare_name_goes_to_the_site_that_it_matches_unless_another_fits_as_wel
     rows = [at("Okapi Labs"), at("Okapi Foods", "9 Dock Street", "Toledo"), *[{"name": "Okapi Labs"}] * 2]
     found = ladder([row | {"website": "okapi.com"} for row in rows], {(0, 2): 0.9, (1, 2): other})
     assert (found.companies, found.sites) == ([[0, 1, 2, 3]], sites)
+
+
+@pytest.mark.parametrize(("pharmacies", "sites"), [(1, [[0, 1, 2]]), (2, [[0, 1], [2, 3]])])
+def test_in_a_long_list_only_a_lone_row_gets_the_benefit_of_the_doubt(ladder, monkeypatch, pharmacies, sites):
+    monkeypatch.setattr("samefirm.match.index.LONG_RECORDS", 0)
+    rows = [*[at("Okapi Hospital", website="okapi.com")] * 2, *[at("Okapi Pharmacy", website="okapi.com")] * pharmacies]
+    assert ladder(rows, {(0, 2): 0.4}).sites == sites

@@ -100,6 +100,7 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
         answers = find_constraints(job.given.answers, ((shard.part, side.table(shard)) for shard in side.shards))
         names = job.given.names((shard.part, side.table(shard)) for shard in side.shards)
         registered = _matched(runner, run, registers)
+        give_back_memory()
         with progress.stage("resolve"):
             found = find_clusters(run, answers.constraints, registered.labels.facts(run.order))
             bad_ids = _bad_ids(run)

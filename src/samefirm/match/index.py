@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, positions_in
-from samefirm.arrays.keys import Keys, combine, rows_of, where
+from samefirm.arrays.keys import Groups, Keys, combine, rows_of, where
 from samefirm.arrays.order import distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once
@@ -21,11 +21,12 @@ from samefirm.judge import Clues
 from samefirm.judge.trust import Distrust, find_distrust
 from samefirm.match.blocking import Key, KeyTable, build_table, effort_for, search
 from samefirm.match.blocking.budget import Budget, key_budget
-from samefirm.match.features import Context, Namesakes
+from samefirm.match.features import AddedWords, Context, Namesakes, count_changes
 from samefirm.match.features.lookalikes import Lookalikes
 from samefirm.match.own_columns import OwnColumns
 
 LONG_RECORDS = 250_000  # A longer list does less for each record when it is searched against itself.
+_ADDED_WORDS_FROM = 2_000_000  # rows at most
 _PER_IDENTIFIER = 4  # rows, for one number, domain or account of a record
 
 
@@ -63,6 +64,7 @@ class Index:
         self.references = References(records, partial(_one_of_each_business, hidden=self.hidden))
         self.precedence = np.arange(len(records), dtype=np.uint64) if precedence is None else precedence
         self._distrust = distrust
+        self._whole: Index | None = None
         self.lookalikes = Lookalikes(self.references, ~self.hidden)
         self._find_copies()
         count = int(self.listed.sum())
@@ -94,7 +96,7 @@ class Index:
         some.references, some.precedence = self.references.take(rows), self.precedence[rows]
         some.namesakes, some.columns = self.namesakes.take(rows), self.columns.take(rows, some.records)
         some.hidden, some._distrust = self.hidden[rows], lambda: self.clues.distrust
-        some.lookalikes = self.lookalikes.take(rows)
+        some.lookalikes, some._whole = self.lookalikes.take(rows), self._whole or self
         if clues:
             some.clues = clues.take(rows, some.records, some.references.lexicon)
         some._find_copies()
@@ -163,8 +165,27 @@ class Index:
 
     def turned(self, pairs: Pairs) -> Pairs:
         """Put pairs of the list's own rows the way round that their content decides, so that they get one score."""
-        turn = self.references.fingerprints[pairs.left] > self.references.fingerprints[pairs.right]
-        return Pairs(np.where(turn, pairs.right, pairs.left), np.where(turn, pairs.left, pairs.right), pairs.score)
+        return _turned(pairs, self.references.fingerprints[pairs.left] > self.references.fingerprints[pairs.right])
+
+    def longer_right(self, pairs: Pairs) -> Pairs:
+        """Turn pairs so that the words which only one name has are mostly added words."""
+        offsets = self.records.words.offsets
+        ours, theirs = (offsets[at + 1] - offsets[at] for at in (rows * FIELDS + Field.NAME for rows in pairs[:2]))
+        return _turned(pairs, ours > theirs)
+
+    @once
+    def added_words(self) -> AddedWords:
+        """Learn what added words mean in this list, from rows in one street whose names start alike."""
+        if self._whole:
+            return self._whole.added_words
+        street, stem = self.clues.places.street, self.clues.names.stem
+        is_sampled = street % np.uint64(len(self) // _ADDED_WORDS_FROM + 1) == 0
+        rows = where(self.listed & (street != 0) & (stem != 0) & is_sampled)
+        rows = rows[order_of(self.references.fingerprints[rows])]
+        order = order_of(keys := combine(street[rows], stem[rows]))
+        left, right = (rows[order[at]] for at in Groups.of(order, keys[order]).neighbours(2))
+        pairs = self.longer_right(Pairs(left, right, np.zeros(len(left), np.float32)))
+        return AddedWords.learn([count_changes(self.references.beside_itself(), pairs)])
 
     @once
     def _later_copies(self) -> Ints:
@@ -194,6 +215,10 @@ class Index:
         starts = keys.searchsorted(theirs.key)
         counts = np.minimum(keys.searchsorted(theirs.key, side="right") - starts, _PER_IDENTIFIER)
         return rows_of(distinct(pair_codes(np.repeat(theirs.row, counts), rows[positions_in(starts, counts)])))[::-1]
+
+
+def _turned(pairs: Pairs, turn: Flags) -> Pairs:
+    return Pairs(np.where(turn, pairs.right, pairs.left), np.where(turn, pairs.left, pairs.right), pairs.score)
 
 
 def _one_of_each_business(references: References, hidden: Flags) -> Ints:

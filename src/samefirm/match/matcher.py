@@ -29,6 +29,7 @@ from samefirm.match.scores import Candidates, Scores, log_odds_of
 # Without rivals the pruner is seldom sure of a no. Duplicates also meet through each other, so a lost pair is cheap.
 _LEAST_WITHIN = {Effort.THOROUGH: (0.02, 0.02, 0.02), Effort.QUICK: (0.04, 0.15, 0.3)}  # at each grain
 _LEAST_IF_LONG = (0.15, 0.15, 0.3)
+_SURE = 3.0  # log-odds
 _PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
 
 
@@ -58,9 +59,13 @@ class Matcher:
         return blocked.pairs._replace(score=sigmoid(np.concatenate(log_odds)))
 
     def features(self, query: Query, candidates: Candidates) -> Iterator[Features]:
+        context = query.context
         if query is self.index.itself:
             candidates = candidates._replace(pairs=self.index.turned(candidates.pairs))
-        return matcher_features(query.sides, *candidates, query.context)
+            if self.model.one_list:  # Only these forests have learned what added words mean within one list.
+                candidates = candidates._replace(pairs=self.index.longer_right(candidates.pairs))
+                context = context._replace(added=self.index.added_words)
+        return matcher_features(query.sides, *candidates, context)
 
     def score(
         self, query: Query, candidates: Candidates, grains: Sequence[Grain] = GRAINS, features: Sequence[Features] = ()
@@ -68,8 +73,8 @@ class Matcher:
         """Score pairs of a row and a record of the query, at one grain or at all, by their `features` if given."""
         models, log_odds, found = [self.model_for(query, grain) for grain in grains], [], []
         for chunk in features or self.features(query, candidates):
-            log_odds.append(calibrated_log_odds(models, chunk))
             found.append(read_findings(chunk, meanings=[*grains] != ["site"]))
+            log_odds.append(_log_odds(models, chunk))
         left, right, _ = candidates.pairs
         reason = self.index.clues.compare(query.clues, left, right, np.concatenate(found), [*grains] == ["site"])
         return Scores(left, right, np.concatenate(log_odds), reason)
@@ -194,6 +199,16 @@ class Matcher:
             own, rows = np.split(rows, [len(chunk.pairs.left)])
             shifts[own] = self.learned[grain].shift(chunk, log_odds[own])
         return shifts
+
+
+def _log_odds(models: Sequence[Model], chunk: Features) -> Floats:
+    """Where a trained model is sure of one site, the shipped one is not asked about the wider grains."""
+    if len(models) < 2 or models[0].grains != ("site",):
+        return calibrated_log_odds(models, chunk)
+    log_odds = calibrated_log_odds(models[:1], chunk).repeat(len(models), axis=1)
+    if len(unsure := np.flatnonzero(log_odds[:, 0] < _SURE)):
+        log_odds[unsure, 1:] = calibrated_log_odds(models[1:], chunk.take(unsure))
+    return log_odds
 
 
 def each_once(pairs: Pairs) -> Pairs:

@@ -32,7 +32,7 @@ def gather_sites(ladder: Ladder) -> None:
 
     gather(everyone, has_street, places.street, places.number, town)
     gather(everyone, has_street & (places.postcode != 0), places.street, places.number, places.postcode)
-    gather(~has_town, has_street, places.street, places.number)
+    gather(~has_town, has_street, places.street, places.number, check_names=False)
     gather(~has_street, has_town, town, places.region)
     gather(~places.local, places.region != 0, places.region, check_names=False)
     _place_by_name(ladder)
@@ -75,5 +75,11 @@ def _gather(ladder: Ladder, keys: Keys, precise: Flags, check_names: bool) -> No
         pairs = ladder.pairs.score(edges.left, edges.right)
         judged = ladder.pairs.judge(pairs, "site")
         plausible = judged.is_match | (pairs.at("site") >= ladder.pairs.matcher.limits("site").review)
+        if ladder.pairs.index.is_long:
+            # Its companies are checked less, so being one overturns no verdict on two sites of several rows.
+            sizes = np.bincount(site)
+            plausible &= (np.minimum(sizes[site[edges.left]], sizes[site[edges.right]]) == 1) | (
+                judged.rule < Rule.SITE
+            )
         edges = edges.take(plausible | holds(pairs.reason, Finding.SAME_NAME | Finding.NO_NAME))
     ladder.sites.join(edges, [ladder.forbidden["site"]], ties=False)

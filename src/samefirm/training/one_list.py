@@ -1,5 +1,7 @@
 """Trains the forests that `dedupe` and the store use, on the pairs that they would compare."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from samefirm.arrays.order import order_of
 from samefirm.columns import Records
 from samefirm.evaluation import Truth
 from samefirm.match.features import MATCHER_FEATURES, PRUNER_FEATURES, affordable, pruner_features
+from samefirm.match.features.added_words import blur
 from samefirm.match.index import Index
 from samefirm.match.matcher import Matcher, each_once
 from samefirm.match.model import Forest
@@ -20,9 +23,7 @@ from samefirm.pipeline.run import Run
 MOST_ROWS = MOST_PAIRS = 300_000
 PRUNER_TREES, MATCHER_TREES, LEARNING_RATE = 40, 200, 0.2
 LEAST_PROBABILITY = 0.005  # of a pair that the matcher learns from
-# One wrong pair joins two whole clusters, while rows whose pair is missed mostly meet through a third.
-FALSE_WEIGHT = 8
-FALSE_PAIRS_PER_TREE = 200  # More trees would learn the false pairs by heart, and their weight would not tell.
+FALSE_PAIRS_PER_TREE = 200  # More trees would learn the false pairs by heart.
 
 
 def fit_one_list(run: Run, truth: Truth, draw: Floats) -> tuple[Forest, Forest]:
@@ -46,11 +47,15 @@ def fit_one_list(run: Run, truth: Truth, draw: Floats) -> tuple[Forest, Forest]:
     )
     likely = _spread(where(sigmoid(pruner.log_odds(every.columns())) >= LEAST_PROBABILITY))
     left, right, _ = blocked.take(likely)
-    chunks = Matcher(index, run.model).features(index.itself, Candidates.unscored(left, right))
+    matcher = Matcher(index, replace(run.model, one_list=(pruner, pruner)))
+    chunks = matcher.features(index.itself, Candidates.unscored(left, right))
     examples = TrainingPairs.of(chunks, same[likely], affordable(run.effort, MATCHER_FEATURES))
-    examples.weight[~examples.same] = FALSE_WEIGHT
     trees = int(np.clip(np.sum(~examples.same) // FALSE_PAIRS_PER_TREE, PRUNER_TREES, MATCHER_TREES))
-    return pruner, fit_forest(examples, trees, threads, learning_rate=LEARNING_RATE, lambda_l2=50)
+    # Few false pairs show few of the ways to be wrong, and one wrong pair joins two whole clusters.
+    examples.weight[~examples.same] = MATCHER_TREES / trees
+    blur(examples.columns(), index.references.fingerprints[right])
+    odds = np.full(len(left), matcher.odds_of_list(run.grain), np.float32)  # which every run adds for its own list
+    return pruner, fit_forest(examples, trees, threads, odds, learning_rate=LEARNING_RATE, lambda_l2=50)
 
 
 def _sample(run: Run, truth: Truth, used: NDArray[np.bool_]) -> tuple[Records, Ints, Ints]:
