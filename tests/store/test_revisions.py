@@ -96,3 +96,27 @@ def test_a_list_in_parts_ends_as_dedupe_has_it_and_every_step_can_be_undone(seed
         *(np.unique(own, return_inverse=True)[1].ravel() for own in (whole["company_id"].to_pylist(), stored))
     )
     assert min(shared.pair_precision, shared.pair_recall) >= 0.95
+
+
+def test_a_small_run_into_a_large_store_builds_on_the_stored_clusters(tmp_path, monkeypatch):
+    rows, _ = duplicated_list(1500, 0, rows_per_company=4)
+    store = Store(tmp_path / "firms.db", threads=1)
+    store.ingest(rows[:1350], "erp")
+    derived, before = Store(shutil.copy(store.path, tmp_path / "derived.db"), threads=1), state(store)
+    derived.ingest(rows[1350:], "crm")
+    monkeypatch.setattr("samefirm.store.neighbourhood._FEW_ROWS", 100)
+    run = store.ingest(rows[1350:], "crm").run
+    after = state(store)
+    for grain in range(3):
+        assert len({(place[grain], after[row][grain]) for row, place in before.items()}) == len(
+            {place[grain] for place in before.values()}
+        )
+        labels = (
+            np.unique([own[grain] for own in places.values()], return_inverse=True)[1]
+            for places in (state(derived), after)
+        )
+        shared = score_clusters(*labels)
+        assert min(shared.pair_precision, shared.pair_recall) >= 0.95
+    assert all(entry.reason for entry in store.log(run=run).entries)
+    store.undo(run=run)
+    assert state(store) == before

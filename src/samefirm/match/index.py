@@ -27,6 +27,7 @@ from samefirm.match.own_columns import OwnColumns
 
 LONG_RECORDS = 250_000  # A longer list does less for each record when it is searched against itself.
 _ADDED_WORDS_FROM = 2_000_000  # rows at most
+_FEW_SEARCHERS = 0.15  # of the rows
 _PER_IDENTIFIER = 4  # rows, for one number, domain or account of a record
 
 
@@ -140,8 +141,11 @@ class Index:
 
     @once
     def table(self) -> KeyTable:
+        return self._table_for(None)
+
+    def _table_for(self, searchers: Ints | None) -> KeyTable:
         settings = self.config.blocking.max_block, self.config.threads, self.effort, self.budget.types
-        return build_table(self.references, *settings, self.listed)
+        return build_table(self.references, *settings, self.listed, searchers)
 
     def forget_table(self) -> None:
         """Free the keys, which take most of the memory and which only searching needs."""
@@ -153,14 +157,19 @@ class Index:
         sides = Sides(self.records.words, records.words, lexicon, as_bytes(records.vocabulary))
         return search(self.table, sides, records.coordinates, self.config.blocking, types or self.budget.types)
 
-    def search_from(self, rows: Ints) -> Pairs:
-        """Do the same for some of the list's own rows. Each pair comes `turned`."""
+    def search_from(self, rows: Ints, just_once: bool = False) -> Pairs:
+        """Do the same for some of the list's own rows. Each pair comes `turned`.
+
+        If the index is searched `just_once`, and by few rows, it is quicker to enter only their keys in a table.
+        """
         rows, settings = rows[self.is_first_copy[rows]], self.config.blocking
         batch = self.records.take(rows)
         if self.is_long:
             settings = replace(settings, per_record=(settings.per_record + 1) // 2)
         sides = self.references.beside_itself()._replace(records=batch.words)
-        pairs = search(self.table, sides, batch.coordinates, settings, self.budget.types, rows)
+        is_small = just_once and "table" not in vars(self) and len(rows) < _FEW_SEARCHERS * len(self)
+        table = self._table_for(rows) if is_small else self.table
+        pairs = search(table, sides, batch.coordinates, settings, self.budget.types, rows)
         return self.turned(Pairs(pairs.left, rows[pairs.right], pairs.score * np.float32(self.budget.gain)))
 
     def turned(self, pairs: Pairs) -> Pairs:

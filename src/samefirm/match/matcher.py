@@ -31,6 +31,7 @@ _LEAST_WITHIN = {Effort.THOROUGH: (0.02, 0.02, 0.02), Effort.QUICK: (0.04, 0.15,
 _LEAST_IF_LONG = (0.15, 0.15, 0.3)
 _SURE = 3.0  # log-odds
 _PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
+_WORTH_A_THREAD = 5000  # pairs
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Matcher:
             left, right, _ = blocked.take(some).take(where(self._survive_within(blocked.take(some))))
             return self.score_within(np.minimum(left, right), np.maximum(left, right))
 
-        size = self.index.config.linking.bundle_rows
+        size = min(self.index.config.linking.bundle_rows, max(len(blocked.left) // threads + 1, _WORTH_A_THREAD))
         starts = distinct(blocked.right.searchsorted(blocked.right[size::size]))  # A row's pairs stay together.
         parts = [slice(*ends) for ends in pairwise([0, *starts.tolist(), None])]
         return Scores.concat(list(in_threads(prune_and_score, parts, threads)))

@@ -9,27 +9,34 @@ import pyarrow as pa
 
 from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.arrays.keys import Keys, either_way, where
+from samefirm.arrays.keys import Keys, combine, either_way, where
 from samefirm.arrays.order import distinct, numbered
 from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.threads import side_by_side
 from samefirm.config import GRAINS
 from samefirm.judge import Clues, Edges, Rule
 from samefirm.judge.facts import Facts
+from samefirm.match.index import Index
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
 from samefirm.resolve import Known, Resolution, resolve
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.comparisons import Comparisons, weighed_within
 from samefirm.resolve.corrections import answered_same, as_veto, kept_apart, leaving
-from samefirm.resolve.order import content_order, origin_hashes
+from samefirm.resolve.order import content_order
 from samefirm.resolve.similar_domains import deletion_keys
 from samefirm.store.choices import master_companies
-from samefirm.store.database import AMONG, Database, Longs, many, numbers, remembered
+from samefirm.store.database import AMONG, Database, Longs, column, many, numbers, remembered
 from samefirm.store.engine import INDEXED, Indexed, given_facts, origins_of
-from samefirm.store.log import COMPANY, GROUP, SITE, ends_of, entries
+from samefirm.store.log import ANSWERED, COMPANY, GROUP, SITE, ends_of, entries
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.revisions import settled_companies
+
+# The stored clusters around new rows are derived again if they are small, or if the new rows are a large share of
+# the store. So the work stays in proportion to what has arrived. Otherwise they are taken as they are.
+_FEW_ROWS, _LARGE_SHARE = 8000, 0.15
+_WORTH_THREADS = 5000  # rows
 
 
 class Neighbourhood(NamedTuple):
@@ -48,27 +55,28 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     A row stays in its company, unless its group is close to one of the new rows that have just `arrived`.
     """
     matcher, index, fresh = indexed.matcher, indexed.matcher.index, indexed.positions(list(new))
-    likely = _likely(matcher, index.search_from(fresh))
+    blocked, sharing = side_by_side(
+        index.config.threads if len(index) >= _WORTH_THREADS else 1,
+        lambda: index.search_from(fresh, just_once=True),
+        lambda: _sharing_keys(index.clues, fresh),
+    )
+    likely = _likely(matcher, blocked)
     close = likely.take(_worth_asking(matcher, likely))
     named = [side for rule in indexed.written.together if np.isin(np.concatenate(rule), fresh).any() for side in rule]
     facts = _facts_on(db, indexed, without_master(db, indexed, fresh))
-    alike = fresh, index.first_copy[fresh], _sharing_keys(index.clues, fresh), *close[:2]
-    near = distinct(np.concatenate([*alike, *named, facts.tied_to(fresh)]))
-    groups = many(distinct(places_in_store(db, indexed.rows[near[~index.hidden[near]]])[GROUP]))
-    query = f"SELECT row FROM members WHERE ({IN_GROUPS}) AND {INDEXED} AND row NOT IN {HELD_ROWS}"
-    rows = np.union1d(numbers(db, query, groups, groups)[0], np.array(new, np.int64))
+    near = distinct(np.concatenate([fresh, index.first_copy[fresh], sharing, *close[:2], *named, facts.tied_to(fresh)]))
+    members = _with_their_groups(db, indexed.rows[near[~index.hidden[near]]], new)
 
-    positions, origins = _in_content_order(db, indexed, rows)
-    here = _renumbering(indexed, positions)
-    blocked = index.search_from(np.setdiff1d(positions, fresh))
-    is_known = np.isin(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right))
-    blocked = blocked.take((here[blocked.left] >= 0) & (here[blocked.right] >= 0) & ~is_known)
-    likely = Scores.concat([likely, _likely(matcher, blocked)])
+    order, origins = _content_order(db, indexed, members[0])
+    rows, places = members[0, order], members[1:, order]
+    here = _renumbering(indexed, positions := indexed.positions(rows))
+    is_new, has_facts = np.isin(positions, fresh), bool(len(facts.master) or facts.together or facts.separate)
+    were_placed = np.isin(places[COMPANY, is_new], places[COMPANY, ~is_new]).any()
+    if is_derived := has_facts or were_placed or len(rows) <= _FEW_ROWS or len(fresh) >= _LARGE_SHARE * len(index):
+        likely = Scores.concat([likely, _likely(matcher, _among_stored(index, positions[~is_new], here, likely))])
     likely = likely._replace(left=here[likely.left], right=here[likely.right])
     likely = likely.take((likely.left >= 0) & (likely.right >= 0))
 
-    rows = indexed.rows[positions]
-    places, is_new = places_in_store(db, rows), np.isin(positions, fresh)
     has_arrived = np.isin(indexed.rows, arrived)
     met = here[np.append(close.left[has_arrived[close.right]], close.right[has_arrived[close.left]])]
     is_met = np.isin(places[GROUP], places[GROUP, met[met >= 0]]) & ~is_new
@@ -77,10 +85,27 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
         company = places[COMPANY, some]
         return is_met[some] & ~np.isin(company, list(settled_companies(db, distinct(company[is_met[some]]))))
 
-    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave)
+    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave, None if is_derived else places[GROUP])
     facts, answers = _with_stored_links(facts.take(here), places[COMPANY]), _answers_on(db, rows, places)
     found = resolve(*weighed_within(matcher.take(positions), likely), origins, answers, known, facts=facts)
     return Neighbourhood(rows, places, is_new, found, known.astray(found.company))
+
+
+def _with_their_groups(db: Database, rows: Longs, also: Sequence[int]) -> Longs:
+    """Return the numbers, sites, companies and groups of all rows in these rows' groups, and of some more."""
+    (groups,) = numbers(db, f"SELECT DISTINCT grp FROM members WHERE row {AMONG}", many(rows))
+    query = f"SELECT row, site, company, grp FROM members WHERE ({IN_GROUPS}) AND {INDEXED} AND row NOT IN {HELD_ROWS}"
+    found = numbers(db, query, many(groups), many(groups))
+    others = np.setdiff1d(np.array(also, np.int64), found[0])
+    found = np.hstack([found, np.vstack([others, places_in_store(db, others)])])
+    return found[:, np.argsort(found[0])]
+
+
+def _among_stored(index: Index, stored: Ints, here: Ints, likely: Scores) -> Pairs:
+    """Search from the stored rows, and keep the pairs that lie `here` and are not scored yet."""
+    blocked = index.search_from(np.sort(stored), just_once=True)
+    blocked = blocked.take((here[blocked.left] >= 0) & (here[blocked.right] >= 0))
+    return blocked.take(~np.isin(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right)))
 
 
 def _facts_on(db: Database, indexed: Indexed, to_link: Ints) -> Facts:
@@ -115,17 +140,21 @@ def _renumbering(indexed: Indexed, positions: Ints) -> Ints:
 
 def as_strangers(db: Database, indexed: Indexed, rows: Longs) -> tuple[Longs, Resolution]:
     """Resolve just these rows, as if none had been placed. Return them in the order of the resolution."""
-    positions, origins = _in_content_order(db, indexed, rows)
-    matcher = indexed.matcher.take(positions)
+    order, origins = _content_order(db, indexed, rows)
+    matcher = indexed.matcher.take(positions := indexed.positions(rows[order]))
     likely = _likely(matcher, matcher.index.search_from(np.arange(len(rows), dtype=np.int32)))
     facts = _facts_on(db, indexed, positions).take(_renumbering(indexed, positions))
     return indexed.rows[positions], resolve(*weighed_within(matcher, likely), origins, facts=facts)
 
 
-def _in_content_order(db: Database, indexed: Indexed, rows: Longs) -> tuple[Ints, pa.Table]:
-    origins, positions = origins_of(db, rows), indexed.positions(rows)
-    order = content_order(indexed.matcher.index.records.take(positions), origin_hashes(origins))
-    return positions[order], origins.take(order)
+def _content_order(db: Database, indexed: Indexed, rows: Longs) -> tuple[Ints, pa.Table]:
+    """Return the order of these rows, and their origins in it. Only written rules need those."""
+    order = content_order(
+        indexed.matcher.index.records.take(indexed.positions(rows)), combine(rows.astype(np.uint64), 0)
+    )
+    is_named = indexed.written.together or indexed.written.apart
+    blank = pa.repeat("", len(rows))
+    return order, origins_of(db, rows[order]) if is_named else pa.table({"source": blank, "id": blank})
 
 
 def _worth_asking(matcher: Matcher, likely: Scores) -> Flags:
@@ -164,6 +193,8 @@ def places_in_store(db: Database, rows: Longs) -> Longs:
 def _answers_on(db: Database, rows: Longs, places: Longs) -> list[Constraint]:
     """List what people and ledgers say of these rows. A row that is gone is stood for by its site or company."""
     companies = many(distinct(places[COMPANY]))
+    if not column(db, f"SELECT 1 FROM entries WHERE {ANSWERED} UNION ALL SELECT 1 FROM rows WHERE copy > 0 LIMIT 1"):
+        return []
     where = f"""left_row IN (SELECT row FROM members WHERE company {AMONG})
         AND (action IN ('same', 'different') OR action = 'merge' AND rule = '{Rule.ID.label}')"""
     if not (said := entries(db, where, companies)):

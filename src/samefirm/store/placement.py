@@ -54,7 +54,8 @@ def place(
         near = near._replace(places=places_in_store(db, near.rows))
     left, right = found.merges[:2]
     allowed = np.where(found.merges.grain == GROUP, may_regroup[left], may_merge[left])
-    merges = found.merges.take(allowed | near.is_new[left] | near.is_new[right])
+    is_news = np.not_equal(*near.places[found.merges.grain, [left, right]])
+    merges = found.merges.take(is_news & (allowed | near.is_new[left] | near.is_new[right]))
     ids = SurvivingIds(db, near, edited, settled)
     advance(db, command.add([*ids.merges(merges), *ids.doubts(found.questions)]))
     return leaving
@@ -62,6 +63,8 @@ def place(
 
 def _contradicted_groups(db: Database, near: Neighbourhood, may_regroup: Flags) -> list[Entry]:
     """List the automatic merges of groups that no longer hold, now that the new rows are known too."""
+    first, stored = numbered(near.places[GROUP])
+    may_regroup = may_regroup & np.isin(stored, stored[near.found.group != near.found.group[first[stored]]])
     group_of = dict(
         zip(near.places[COMPANY, may_regroup].tolist(), near.found.group[may_regroup].tolist(), strict=True)
     )

@@ -1,6 +1,6 @@
 """The references' keys as a hash table. Reading memory at random is what a search costs, so a key takes one read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ SMALL_BLOCK = 12  # A search reads this many members at once, so `members` has a
 ENTRIES_AT_ONCE, _ROWS_AT_ONCE = 2**20, 2**15
 _PARTS, _PART_SHIFT = 256, np.uint64(56)  # of the table, by the highest bits of a key
 _TYPE_BITS = np.uint64(TYPE_MASK.bit_length())
+_SIEVE_BITS = 21  # so that the sieve stays in the processor's cache
 _AHEAD = 16  # keys, to hide the wait for memory
 
 
@@ -45,10 +46,14 @@ def build_table(
     effort: Effort = Effort.QUICK,
     types: Collection[Key] | None = None,
     listed: Flags | None = None,
+    searchers: Ints | None = None,
 ) -> KeyTable:
-    """Enter the keys of these `types` of the `listed` rows, but for keys that more than `max_block` of them share."""
+    """Enter the keys of these `types` of the `listed` rows, but for keys that more than `max_block` of them share.
+
+    If only some of the rows will be `searchers`, most keys that none of them has are left out.
+    """
     bits = np.uint64(max(len(references), TYPE_MASK).bit_length())
-    entries = _sorted_entries(references, bits, threads, effort, types, listed)
+    entries = _sorted_entries(references, bits, threads, effort, types, listed, searchers)
     starts = np.unique(entries.searchsorted(entries[::ENTRIES_AT_ONCE] >> bits << bits))
     keys = sum(int(np.count_nonzero(np.diff(some >> bits))) + 1 for some in np.split(entries, starts[1:]))
     size_shift = max(len(entries), len(references)).bit_length()
@@ -68,13 +73,22 @@ def _sorted_entries(
     effort: Effort,
     types: Collection[Key] | None,
     listed: Flags | None,
+    searchers: Ints | None,
 ) -> Hashes:
     """An entry is a key with its low bits replaced by a reference."""
     records, sides = references.records, references.beside_itself()
 
-    def entries_of(rows: Ints) -> Hashes:
+    def all_entries(rows: Ints) -> Iterator[Hashes]:
         chunks = keys_of(records.words, sides, records.coordinates, rows, effort, types)
-        return np.concatenate([_entries(some, keys, bits) for some, keys in chunks])
+        return (_entries(some, keys, bits) for some, keys in chunks)
+
+    def entries_of(rows: Ints) -> Hashes:
+        parts = all_entries(rows)
+        return np.concatenate([*parts] if searchers is None else [some[sieve[_cells(some)]] for some in parts])
+
+    sieve = np.zeros(2**_SIEVE_BITS, np.bool_)
+    for some in () if searchers is None else all_entries(searchers):
+        sieve[_cells(some)] = True
 
     everyone, step = np.arange(len(records), dtype=np.int32) if listed is None else where(listed), _ROWS_AT_ONCE
     threads = threads if len(records) > step else 1
@@ -82,6 +96,10 @@ def _sorted_entries(
     entries = _drain(side_by_side(threads, *jobs) or [np.zeros(0, np.uint64)])
     sort_in_halves(entries, threads)
     return entries
+
+
+def _cells(entries: Hashes) -> NDArray[np.int64]:
+    return (entries >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
 
 def _entries(rows: Ints, keys: Ragged, bits: np.uint64) -> Hashes:
