@@ -13,7 +13,7 @@ from samefirm.store.engine import Engine
 from samefirm.store.log import ASKED, COMPANY, GROUP, SITE, Command, Entry, ends_of, entries, next_number, touching
 from samefirm.store.neighbourhood import as_strangers
 from samefirm.store.queue import HELD_ROWS, requeue
-from samefirm.store.replay import advance, places_of
+from samefirm.store.replay import advance, log_departures, places_of
 from samefirm.store.sightings import current_sightings, differing, read_ids, read_rows
 
 ANOTHER_BUSINESS = "the id may now stand for another business"
@@ -52,7 +52,7 @@ def follow(command: Command, engine: Engine, before: Mapping[int, int], of_maste
     advance(db, command.add(asked))
     edited = edited if of_master else sorted(set(edited).difference(doubted))
     moved, renamed = changed_in(_LOCATION, False), changed_in((Field.NAME, Field.DOMAIN), True)
-    advance(db, command.add(list(_loosened(db, engine, edited, moved, renamed))))
+    log_departures(command, list(_loosened(db, engine, edited, moved, renamed)))
     return edited
 
 

@@ -17,7 +17,7 @@ from samefirm.store.log import COMPANY, Command, Entry, next_number, touching
 from samefirm.store.neighbourhood import without_master
 from samefirm.store.placement import place
 from samefirm.store.queue import HELD_ROWS
-from samefirm.store.replay import advance
+from samefirm.store.replay import advance, log_departures
 from samefirm.store.sightings import current_sightings, read_rows
 
 _OTHER_ID = "the row gives another id in the master list"
@@ -120,7 +120,7 @@ def _part(
 def _expel(command: Command, rows: list[int], rule: Rule, reason: str) -> None:
     numbers = count(next_number(command.db))
     entries = [Entry("expel", row, row, subject=next(numbers), rule=rule.label, reason=reason) for row in rows]
-    advance(command.db, command.add(entries))
+    log_departures(command, entries)
 
 
 def _place_again(command: Command, engine: Engine, rows: Collection[int]) -> None:

@@ -15,6 +15,7 @@ from samefirm.store.log import (
     LEAVING,
     SITE,
     SPLIT,
+    Command,
     Entry,
     asked_about,
     ends_of,
@@ -98,6 +99,17 @@ def regroup(db: Database, rows: Iterable[int]) -> list[Entry]:
     after = _save(db, before, _Replay(alone, found), alone)
     requeue(db, {place.company for place in (*before.values(), *after.values())})
     return sorted(overruled, key=lambda join: join.id)
+
+
+def log_departures(command: Command, latest: Sequence[Entry]) -> None:
+    """Log and apply entries of which some may expel a row.
+
+    The joins that its `different` answers overrule are cancelled, or they would come into force once it has left.
+    """
+    db, rows = command.db, ends_of(entry for entry in latest if entry.action == "expel")
+    if asked_about(db, {place.company for place in places_of(db, rows).values()}, "action = 'different'"):
+        command.cancel(regroup(db, rows))
+    advance(db, command.add(latest))
 
 
 def derive_all(db: Database) -> None:
