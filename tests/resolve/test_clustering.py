@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from samefirm.arrays.keys import Keys
 from samefirm.judge import Edges, Rule
 from samefirm.judge.vetoes import Veto
-from samefirm.resolve.clusters import Clusters
+from samefirm.resolve.clusters import Agreement, Clusters
 from samefirm.resolve.rings import Means, Rings, one_by_one
 from samefirm.resolve.similar_domains import deletion_keys
 
@@ -129,3 +129,12 @@ def test_labels_one_edit_apart_share_a_deletion_key():
     for first, second in combinations(range(len(labels)), 2):
         edits = OSA.distance(labels[first], labels[second])
         assert edits == 2 or bool(keys[first] & keys[second]) == (edits == 1)
+
+
+@pytest.mark.parametrize(("sparing", "count"), [(False, 1), (True, 2)])
+def test_a_small_sample_joins_two_large_clusters_only_if_several_pairs_speak_for_it(sparing, count):
+    left, right = np.array([(row, row + 1) for row in (*range(7), *range(8, 15), 7)], np.int32).T.copy()
+    edges, clusters = Edges.of(left, right, 0.9, 0, True, Rule.NAME, "group"), Clusters(np.arange(16))
+    agreement = Agreement(lambda ours, _: np.full(len(ours), 0.3, np.float32), sparing, 16, 1)
+    clusters.join(edges.take(clusters.cohesive(edges, Edges.concat([]), agreement, False).allowed), [])
+    assert len(set(clusters.labels)) == count

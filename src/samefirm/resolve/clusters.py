@@ -18,6 +18,8 @@ from samefirm.resolve.rings import Joined, Means, Rings, one_by_one
 
 # Every pair is scored among this many linked rows. Among more, a sample is.
 _ALL_PAIRS_AMONG = 12
+# A small sample may miss every pair that speaks against two large clusters, so they need more pairs in their favour.
+_LEAST_IF_SPARING = 0.25
 
 
 class Agreement(NamedTuple):
@@ -111,13 +113,14 @@ class Clusters:
         left, right = rows_of(distinct(np.append(more, either_way(edges.left, edges.right))))
         apart = self.apart(left, right)
         left, right = left[apart], right[apart]
-        amounts, contested = agreement.surplus(left, right), np.zeros(len(labels), bool)
+        amounts, contested = agreement.surplus(left, right), np.full(len(labels), agreement.sparing)
         contested[component[left[amounts < 0]]] = True
         if len(pairs := where(contested[component[edges.left]])):
             some, clusters = contested[component[left]], distinct(labels[rows[contested[component[rows]]]])
             number = np.empty(len(labels), np.int32)
             number[clusters] = np.arange(len(clusters))
-            means = Means.of(len(clusters), number[labels[left[some]]], number[labels[right[some]]], amounts[some])
+            ends = number[labels[left[some]]], number[labels[right[some]]]
+            means = Means.of(len(clusters), *ends, amounts[some], _LEAST_IF_SPARING * agreement.sparing)
             ours, theirs = number[labels[edges.left[pairs]]], number[labels[edges.right[pairs]]]
             rings, scores = Rings.of(len(clusters), means=means), edges.score[pairs] if ties else None
             joined.allowed[pairs], joined.tied[pairs] = one_by_one(ours, theirs, rings, scores)

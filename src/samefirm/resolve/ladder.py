@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags
 from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, where
+from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, starts_run
 from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
@@ -214,6 +215,8 @@ class Ladder:
             ]
         edges = edges.take(order)
         firm, tied = clusters.cohesive(edges, Edges.concat(mates), self.pairs.agreement(grain), ties)
+        if self.pairs.index.is_long:
+            give_back_memory()
         self._note_ties(edges.take(tied))
         return edges.take(firm)
 

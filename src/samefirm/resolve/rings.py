@@ -18,7 +18,7 @@ _RIVALS = 8
 
 
 class Means(NamedTuple):
-    """Two clusters clash if the surpluses of the pairs between them add up to less than nothing.
+    """Two clusters clash if the surpluses of the pairs between them add up to less than they must.
 
     Like `Marks`, each cluster keeps its entries in a ring.
     """
@@ -27,13 +27,15 @@ class Means(NamedTuple):
     other: Ints
     surplus: NDArray[np.float64]
     totals: NDArray[np.float64]  # scratch, by cluster
+    least: float  # that they must add up to, for each further member of the smaller cluster
 
     @staticmethod
-    def of(clusters: int, left: Ints, right: Ints, surplus: Floats) -> "Means":
+    def of(clusters: int, left: Ints, right: Ints, surplus: Floats, least: float = 0.0) -> "Means":
         owner, own, zeros = np.append(left, right), np.arange(clusters, dtype=np.int32), np.zeros(clusters)
         order = order_of(owner)
         other, amounts = np.append(right, left)[order], np.append(surplus, surplus)[order]
-        return Means(link_rings(clusters, owner[order]), np.append(own, other), np.append(zeros, amounts), zeros)
+        following = link_rings(clusters, owner[order])
+        return Means(following, np.append(own, other), np.append(zeros, amounts), zeros, least)
 
     @staticmethod
     def none(clusters: int) -> "Means":
@@ -58,7 +60,8 @@ class Rings(NamedTuple):
 @inner
 def clash(rings: Rings, ours: int, theirs: int) -> bool:
     small, large = (ours, theirs) if rings.size[ours] < rings.size[theirs] else (theirs, ours)
-    return objection(rings.marks, ours, theirs) > 0 or _surplus(rings, small, large) < 0
+    least = rings.means.least * (rings.size[small] - 1)
+    return objection(rings.marks, ours, theirs) > 0 or _surplus(rings, small, large) < least
 
 
 @inner
