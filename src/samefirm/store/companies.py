@@ -1,6 +1,6 @@
 """Companies as their rows make them: fields, sites, and who said what."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -47,29 +47,18 @@ class Members(NamedTuple):
         return Members(*numbers(db, f"{query} ORDER BY company, held, NOT {IS_MASTER}, rank, row", *parameters))
 
 
-def provenance(db: Database, members: Members, rows: pa.Table, companies: pa.Table) -> Callable[[int, int], pa.Table]:
-    """Return a function of a start and a length, which gives a line for each value of those `rows`.
-
-    `chosen` marks the company's own value.
-    """
-    rows = with_whole_names(rows)
-    owners = pc.index_in(ids.spelt("C", members.company), one_chunk(companies["company_id"]))
-    roles = [role for role in _FIELDS if role in rows.column_names]
-    runs, times = dates_of(db, members.sighting)
-    origins = {"source": rows["source"], "source_id": rows["id"], "sighting": members.sighting}
-    origins = pa.table(origins | {"run": pa.array(runs, pa.int64()), "time": pa.array(times, pa.string())})
-
-    def lines(start: int, length: int) -> pa.Table:
-        own, pieces = companies.take(owners.slice(start, length)), []
-        for role in roles:
-            values = pc.replace_substring(trimmed(rows[role].slice(start, length)), "\n", "; ")
-            chosen = pc.if_else(pc.equal(values, pc.replace_substring(own[role], "\n", "; ")), "yes", "no")
-            claims = {"company_id": own["company_id"], "field": pa.repeat(role, len(own)), "value": values}
-            pieces.append(pa.table(claims | {"chosen": chosen} | columns_of(origins.slice(start, length))))
-        table = pa.concat_tables(pieces).take(np.arange(len(own) * len(roles)).reshape(len(roles), -1).T.ravel())
-        return table.filter(pc.not_equal(table["value"], ""))
-
-    return lines
+def provenance(members: Members, rows: pa.Table, dates: pa.Table, companies: pa.Table) -> pa.Table:
+    """Give a line for each value of these rows. `chosen` marks the company's own value."""
+    rows, pieces = with_whole_names(rows), []
+    own = companies.take(pc.index_in(ids.spelt("C", members.company), one_chunk(companies["company_id"])))
+    origins = {"source": rows["source"], "source_id": rows["id"], "sighting": members.sighting} | columns_of(dates)
+    for role in filter(rows.column_names.__contains__, _FIELDS):
+        values = pc.replace_substring(trimmed(rows[role]), "\n", "; ")
+        chosen = pc.if_else(pc.equal(values, pc.replace_substring(own[role], "\n", "; ")), "yes", "no")
+        claims = {"company_id": own["company_id"], "field": pa.repeat(role, len(own)), "value": values}
+        pieces.append(pa.table(claims | {"chosen": chosen} | origins))
+    table = pa.concat_tables(pieces).take(np.arange(len(own) * len(pieces)).reshape(len(pieces), -1).T.ravel())
+    return table.filter(pc.not_equal(table["value"], ""))
 
 
 def source_counts(members: Members, rows: pa.Table) -> pa.Table:
@@ -144,7 +133,7 @@ def show(db: Database, company: int) -> Company:
     (line,) = lines.to_pylist()
     fields = {role: line[role].replace("\n", "; ") for role in _FIELDS if line.get(role)}
     said: dict[str, dict[str, dict[str, None]]] = {role: {value: {}} for role, value in fields.items()}
-    for claim in provenance(db, members, rows, lines)(0, len(rows)).to_pylist():
+    for claim in provenance(members, rows, dates_of(db, members.sighting), lines).to_pylist():
         said.setdefault(claim["field"], {}).setdefault(claim["value"], {})[claim["source"]] = None
     return Company(
         id=line["company_id"],

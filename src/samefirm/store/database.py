@@ -25,6 +25,7 @@ EVIDENCE = ("entries", "reasons", "runs", "appearances", "rows", "sightings", "e
 AMONG = "IN (SELECT value FROM json_each(?))"
 _LEAST_SQLITE = (3, 35)  # for DROP COLUMN
 _CACHE_KIB = 500_000
+_READERS_CACHE_KIB = 32_000  # A reader changes no page, and the system caches the file too.
 _ROWS_IN_STATEMENT = 200
 
 
@@ -87,6 +88,7 @@ def transaction(
     if not create and not path.exists():
         raise _no_store(path)
     with _connection(path, wait, create) as db:
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KIB if write else _READERS_CACHE_KIB}")
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         found = _format_of(db, path)
         if not found and not create:
@@ -154,7 +156,6 @@ def _connection(path: Path, wait: float, create: bool = False) -> Iterator[Datab
     address = sqlite_uri(path.absolute()) + "?immutable=1" * frozen
     try:
         with closing(sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)) as db:
-            db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             yield db
     except sqlite3.DatabaseError as error:
         raise _explained(error, path, wait) from None

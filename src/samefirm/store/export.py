@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,8 +35,9 @@ from samefirm.store.names import given_names
 from samefirm.store.notations import decimal_marks
 from samefirm.store.pairs import shown_row
 from samefirm.store.queue import QUESTIONS
-from samefirm.store.sightings import Cells, SameLayout, as_table, read_cells, stacked
+from samefirm.store.sightings import Cells, SameLayout, as_table, dates_of, positions_of, read_cells, stacked
 from samefirm.tables.sources import check_carry
+from samefirm.tables.text import take_from_table
 from samefirm.workspace import OutputFolder
 
 _ROWS_AT_ONCE = 50_000
@@ -100,21 +102,40 @@ def _gathered(
         members = Members.of(db, f"state = 'active' AND company {AMONG}", many(companies))
     # Rows with one layout make one list, and within it they come as they arrived.
     by_row = np.argsort(members.row)
-    parts = read_cells(db, members.sighting[by_row])
-    rank = by_row[np.concatenate([np.zeros(0, np.int64), *(part.positions for part in parts)])]
+    parts = read_cells(db, members.sighting[by_row], on_disk=len(by_row) > _ROWS_AT_ONCE)
+    rank = by_row[positions_of(parts)]
     lists = [as_list(db, part, members.sighting[by_row[part.positions]]) for part in parts] or _empty_lists(db)
     output.check(lists, [*CLUSTER_TABLES, "contacts", "provenance", *more])
-    results = ClusterResults(
-        _clustered(db, taken(members, rank), lists, stacked(parts, Cells.in_full), rank), output, config
-    )
+    rows = stacked(parts, Cells.in_full)
+    results = ClusterResults(_clustered(db, taken(members, rank), lists, rows, rank), output, config)
 
     is_listed = members.held == 0
-    listed, rows = taken(members, is_listed), stacked(parts, Cells.with_contacts).take(np.argsort(rank)[is_listed])
-    result = _with_sources(results.result, listed, rows)
-    starts = range(0, len(rows) or 1, _ROWS_AT_ONCE)
-    lines = provenance(db, listed, rows, result.companies)
-    own = {"contacts": _contacts(listed, rows), "provenance": Pieces(lambda at: lines(at, _ROWS_AT_ONCE), starts)}
+    listed, order = taken(members, is_listed), np.argsort(rank)[is_listed]
+    result = _with_sources(results.result, listed, take_from_table(rows.select(["source"]), order))
+    dates, chosen = dates_of(db, listed.sighting), result.companies
+    # A piece ends where a company does.
+    starts = np.unique(listed.company.searchsorted(listed.company[_ROWS_AT_ONCE::_ROWS_AT_ONCE]))
+    pieces = [slice(*ends) for ends in pairwise([0, *starts.tolist(), len(order)])]
+
+    def piece(some: slice) -> tuple[Members, pa.Table]:
+        return Members._make(own[some] for own in listed), _with_contacts(parts, order[some])
+
+    own: dict[str, Tables] = {
+        "contacts": Pieces(lambda some: _contacts(*piece(some)), pieces),
+        "provenance": Pieces(lambda some: provenance(*piece(some), dates[some], chosen), pieces),
+    }
     return _Gathered(results, result, {**own, **more})
+
+
+def _with_contacts(parts: list[SameLayout], wanted: Longs) -> pa.Table:
+    """Return some rows, numbered through all parts, as a role table with their contacts."""
+    some, start = [], 0
+    for positions, row_ids, cells in parts:
+        own = np.flatnonzero((wanted >= start) & (wanted < start + len(positions)))
+        table = take_from_table(cells.table.add_column(0, "", row_ids), wanted[own] - start)
+        some.append(SameLayout(own, table.column(0), cells._replace(table=table.remove_column(0))))
+        start += len(positions)
+    return stacked(some, Cells.with_contacts).take(np.argsort(positions_of(some)))
 
 
 def as_list(db: Database, part: SameLayout, sightings: Longs) -> GivenList:
@@ -134,12 +155,16 @@ def _clustered(db: Database, members: Members, lists: list[GivenList], rows: pa.
     query = """
         SELECT coalesce(nullif(rule, ''), ?), coalesce(score, 1) FROM json_each(?) AS wanted
         CROSS JOIN members ON row = wanted.value LEFT JOIN log ON log.id = entry"""
-    rule, score = columns(db, query, Rule.NEW.label, many(members.row))
+    rules, scores = [], []
+    for rows_at_once in np.split(members.row, range(_ROWS_AT_ONCE, len(members.row), _ROWS_AT_ONCE)):
+        rule, score = columns(db, query, Rule.NEW.label, many(rows_at_once))
+        rules.append(pa.array(rule, pa.string()))
+        scores.append(np.array(score, np.float32))
     doubts, reasons = _doubts(db, members)
     return Clustered(
         *(lists, rows, ids.spelt("S", members.site), ids.spelt("C", members.company), ids.spelt("G", members.group)),
-        rule=pa.array(rule, pa.string()),
-        score=np.array(score, np.float32),
+        rule=pa.concat_arrays(rules),
+        score=np.concatenate(scores),
         doubts=doubts,
         ties=_ties(db),
         doubt_reasons=reasons,

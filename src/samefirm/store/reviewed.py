@@ -28,7 +28,7 @@ from samefirm.store.log import (
 from samefirm.store.names import given_names
 from samefirm.store.pairs import Pair, read_pairs
 from samefirm.store.queue import group_questions
-from samefirm.store.sightings import Cells, Sighting, read_cells, read_sightings, stacked
+from samefirm.store.sightings import Cells, Sighting, positions_of, read_cells, read_sightings, stacked
 from samefirm.store.undo import undo
 
 _PRESENT = "state IN ('active', 'retired')"
@@ -171,7 +171,7 @@ class ReviewedStore(AuditedStore):
         with self._open() as db:
             parts = read_cells(db, sightings)
             lists = [as_list(db, part, sightings[part.positions]) for part in parts]
-        return lists, stacked(parts, Cells.in_full), np.array([at for part in parts for at in part.positions], np.int64)
+        return lists, stacked(parts, Cells.in_full), positions_of(parts)
 
     def former_names(self) -> dict[int, str]:
         """Return the other names that each row has had, in one text."""

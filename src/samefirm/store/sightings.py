@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from itertools import pairwise
+from mmap import ACCESS_READ, mmap
+from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +18,7 @@ from samefirm.answers import full_rows
 from samefirm.arrays.kernels import Flags
 from samefirm.config.settings import ID_ROLES
 from samefirm.store.contacts import CONTACT_COLUMNS
-from samefirm.store.database import AMONG, Database, Longs, columns, many
+from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers
 from samefirm.tables import by_role, stack_roles
 from samefirm.tables.roles import KIND_COLUMN, Roles
 from samefirm.tables.text import trimmed
@@ -97,17 +100,36 @@ def lasting_hashes(texts: Iterable[str]) -> Longs:
 class SameLayout(NamedTuple):
     """This holds the cells of sightings that share a source, headers and roles."""
 
-    positions: list[int]
-    ids: pa.Array
+    positions: Longs
+    ids: pa.ChunkedArray
     cells: Cells
 
 
-def read_cells(db: Database, sightings: Sequence[int] | Longs) -> list[SameLayout]:
+def read_cells(db: Database, sightings: Sequence[int] | Longs, on_disk: bool = False) -> list[SameLayout]:
     """Read the sightings' cells, grouped by layout. Positions count in the order given."""
+    found: dict[tuple[str, str, str], tuple[list[Longs], list[pa.Table]]] = {}
+
+    def pieces() -> Iterator[pa.Table]:
+        for layout, positions, table in _pieces(db, sightings):
+            found.setdefault(layout, ([], []))[0].append(positions)
+            layouts.append(layout)
+            yield table
+
+    layouts: list[tuple[str, str, str]] = []
+    for table, layout in zip(_through_a_file(pieces()) if on_disk else list(pieces()), layouts, strict=True):
+        found[layout][1].append(table)
+    whole = ((layout, np.concatenate(at), pa.concat_tables(tables)) for layout, (at, tables) in found.items())
+    return [
+        SameLayout(positions, table.column(0), Cells(source, table.remove_column(0), json.loads(roles)))
+        for (source, _, roles), positions, table in whole
+    ]
+
+
+def _pieces(db: Database, sightings: Sequence[int] | Longs) -> Iterator[tuple[tuple[str, str, str], Longs, pa.Table]]:
+    """Yield some sightings at a time: their source, headers and roles, their positions, and their ids and cells."""
     query = """
         SELECT run, source_id, cells FROM json_each(?) AS wanted
         CROSS JOIN sightings ON sightings.id = wanted.value CROSS JOIN rows ON rows.id = sightings.row"""
-    found: dict[tuple[str, str, str], tuple[list[int], list[str], list[pa.Table]]] = {}
     for start in range(0, len(sightings), _ROWS_AT_ONCE):
         runs, ids, texts = columns(db, query, many(sightings[start : start + _ROWS_AT_ONCE]))
         layouts = db.execute(f"SELECT id, source, headers, roles FROM runs WHERE id {AMONG}", (many(set(runs)),))
@@ -115,15 +137,22 @@ def read_cells(db: Database, sightings: Sequence[int] | Longs) -> list[SameLayou
         for at, run in enumerate(runs):
             with_layout[layout_of[run]].append(at)
         for layout, own in with_layout.items():
-            headers, (positions, own_ids, tables) = json.loads(layout[1]), found.setdefault(layout, ([], [], []))
-            blank = to_json([""] * len(headers))
-            tables.append(as_table(headers, json.loads(f"[{','.join([texts[at] or blank for at in own])}]")))
-            positions += [start + at for at in own]
-            own_ids += [ids[at] for at in own]
-    return [
-        SameLayout(positions, pa.array(ids, pa.string()), Cells(source, pa.concat_tables(tables), json.loads(roles)))
-        for (source, _, roles), (positions, ids, tables) in found.items()
-    ]
+            blank = to_json([""] * len(headers := json.loads(layout[1])))
+            table = as_table(headers, json.loads(f"[{','.join([texts[at] or blank for at in own])}]"))
+            yield layout, start + np.array(own), table.add_column(0, "", pa.array([ids[at] for at in own], pa.string()))
+
+
+def _through_a_file(tables: Iterable[pa.Table]) -> list[pa.Table]:
+    """Write tables to a private file without a name, and return views of it, which need not stay in memory."""
+    with TemporaryFile() as file:
+        ends = [0]
+        for table in tables:
+            with pa.ipc.new_stream(file, table.schema) as writer:
+                writer.write_table(table)
+            ends.append(file.tell())
+        file.flush()
+        content = pa.py_buffer(mmap(file.fileno(), 0, access=ACCESS_READ) if ends[-1] else b"")
+    return [pa.ipc.open_stream(content[start:end]).read_all() for start, end in pairwise(ends)]
 
 
 def as_table(headers: Sequence[str], lines: Sequence[Sequence[str]]) -> pa.Table:
@@ -136,12 +165,16 @@ def stacked(parts: Sequence[SameLayout], view: Callable[[Cells], pa.Table]) -> p
     return stack_roles([view(Cells.nothing()), *(view(cells).set_column(0, "id", ids) for _, ids, cells in parts)])
 
 
+def positions_of(parts: Sequence[SameLayout]) -> Longs:
+    return np.concatenate([np.zeros(0, np.int64), *(part.positions for part in parts)])
+
+
 def read_rows(
     db: Database, sightings: Sequence[int] | Longs, view: Callable[[Cells], pa.Table] = Cells.by_role
 ) -> pa.Table:
     """Read sightings as one role table, in the order given."""
     parts = read_cells(db, sightings)
-    return stacked(parts, view).take(np.argsort([at for part in parts for at in part.positions]))
+    return stacked(parts, view).take(np.argsort(positions_of(parts)))
 
 
 def read_ids(db: Database, sightings: Sequence[int] | Longs) -> pa.Table:
@@ -163,23 +196,23 @@ def differing(versions: pa.Table) -> Flags:
 
 def read_sightings(db: Database, sightings: Sequence[int]) -> list[Sighting]:
     """Read whole sightings, in the order given."""
-    runs, times = dates_of(db, sightings)
+    runs, times = dates_of(db, sightings).to_pydict().values()
     found = {}
     for own, ids, cells in read_cells(db, sightings):
         for at, id, raw, values in zip(
-            own, ids.to_pylist(), cells.table.to_pylist(), cells.by_role().to_pylist(), strict=True
+            own.tolist(), ids.to_pylist(), cells.table.to_pylist(), cells.by_role().to_pylist(), strict=True
         ):
             fields = {role: text for role, text in values.items() if text and role not in ("id", "source", KIND_COLUMN)}
             found[at] = Sighting(sightings[at], cells.source, id, runs[at], times[at], raw, cells.company_roles, fields)
     return [found[at] for at in range(len(sightings))]
 
 
-def dates_of(db: Database, sightings: Iterable[int]) -> list[Sequence[Any]]:
-    """Return the run that brought each sighting, and its time."""
-    query = """
-        SELECT run, time FROM json_each(?) AS wanted CROSS JOIN sightings ON sightings.id = wanted.value
-        CROSS JOIN runs ON runs.id = run CROSS JOIN log ON log.id = entry"""
-    return columns(db, query, many(sightings))
+def dates_of(db: Database, sightings: Iterable[int]) -> pa.Table:
+    """Return the `run` that brought each sighting, and its `time`."""
+    (runs,) = numbers(db, "SELECT run FROM json_each(?) CROSS JOIN sightings ON sightings.id = value", many(sightings))
+    own, which = np.unique(runs, return_inverse=True)
+    query = f"SELECT time FROM runs CROSS JOIN log ON log.id = entry WHERE runs.id {AMONG} ORDER BY runs.id"
+    return pa.table({"run": runs, "time": pa.array(column(db, query, many(own)), pa.string()).take(which)})
 
 
 def current_sightings(db: Database, rows: Iterable[int]) -> list[int]:
