@@ -19,7 +19,7 @@ from real_sets import UNKNOWN, real_sets
 from samefirm.arrays.kernels import Floats, Ints
 from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
-from samefirm.match.features import MATCHER_FEATURES, PRUNER_FEATURES, claims, pruner_features, traps
+from samefirm.match.features import MATCHER_FEATURES, PRUNER_FEATURES, claims, first_words, pruner_features, traps
 from samefirm.match.features.rows import EITHER
 from samefirm.match.features.sets import DIRECTIONS
 from samefirm.match.model import Forest, Model, save_model
@@ -28,7 +28,7 @@ from samefirm.match.model.trees import sigmoid
 
 PRUNING_CUTOFF = 0.003
 THRESHOLD, REVIEW_THRESHOLD = 0.6, 0.2
-GROUP_THRESHOLD = 0.7  # One wrong link joins two whole families.
+GROUP_THRESHOLD = 0.85  # One wrong link joins two whole families.
 PRUNER = {"trees": 60, "learning_rate": 0.25, "min_data_in_leaf": 100}
 MATCHER = {
     "trees": 220,
@@ -51,7 +51,11 @@ _OF_COUNTS = (
     *("name_equal_share", "shared_rarity", "extra_rarest", "explained", "gram_weighted", "references_with"),
     *("shared_word_references", "first_word_references", "country"),
 )
-UNUSED = {"site": _NEVER, "company": _NEVER + _OF_DOORS, "group": _NEVER + _OF_DOORS + _OF_COUNTS}  # how they start
+UNUSED = {  # how they start
+    "site": (*_NEVER, *first_words.FEATURES),
+    "company": (*_NEVER, *_OF_DOORS, *first_words.FEATURES),
+    "group": (*_NEVER, *_OF_DOORS, *_OF_COUNTS),
+}
 OF_SISTERS = "names_with_first_word", "names_with_two_words", "sisters_at_door"  # They speak against a company only.
 
 # A real family counts as this many true pairs at each of its grains, whatever its size, and as no more false ones than
@@ -60,6 +64,7 @@ FAMILY_PAIRS, FAMILY_FALSE_PAIRS, MOST_WEIGHT, SYNTHETIC_PAIRS = 12_000, 150_000
 # A family of clean registers counts in full up to this many rows, and by the root of its size beyond. It has far more
 # look-alikes than a list of vendors has, and those of a register of sites least of all.
 REGISTER_ROWS, REGISTER_WEIGHT = 10_000, {"site": 0.2, "company": 0.4, "group": 0.4}
+MODEL_LABEL_WEIGHT = 6  # Such pairs are few, and each stands for all the names with its first word.
 CROWDING_BLUR = 0.05  # Its exact value would tell the trees which set a pair is from.
 # The generator makes more look-alike firms than real lists have, so that there are enough to learn from.
 SYNTHETIC_FALSE_WEIGHT = {"site": 0.8, "company": 0.4, "group": 0.3}
@@ -73,8 +78,13 @@ TRAPPED_TRUE_WEIGHTS = {
     **dict.fromkeys(["is_national_arm", "is_public_namesake", "is_subsidiary", "is_arm", "is_neighbour"], 0.1),
     **dict.fromkeys(["is_other_branch", "is_other_character"], 1),
 }
+SWITCHBOARD_WEIGHT = 4  # Sister bodies with one phone are few, and a phone nearly always means a match.
+# A true pair of two lists counts this much. At 1, the scores of companies are too low, and those of sites too high.
+LINK_WEIGHT = {"site": 0.8, "company": 1.5, "group": 1}
 TRADE_ADDED_WEIGHT = 4  # A name with its trade, at one door, is a true pair that looks much like a department.
 SISTER_WEIGHT = 2  # Most true pairs of a group are one company, and teach nothing of the others.
+# Clubs and public bodies at two doors are hardly ever one family. These are the weights of false and of true pairs.
+CIVIC_WEIGHTS, MOSTLY_CIVIC = np.array([3, 0.05]), 3  # tenths of the names with that first word
 LEAST_CHANCE = 0.025  # of an easy pair to be used
 
 
@@ -88,12 +98,14 @@ def _weights(lessons: Sequence[Lesson]) -> Iterator[tuple[Lesson, Grain, float]]
     counts, registered = Counter[tuple[str, Grain, int]](), Counter[str]()
     for lesson in lessons:
         registered[lesson.family] += lesson.register_rows * lesson.has_rivals
-        for grain, labels in () if lesson.register_rows else lesson.labels.items():
+        for grain, labels in () if lesson.register_rows or lesson.is_model_labelled else lesson.labels.items():
             counts.update({(lesson.family, grain, label): int(np.sum(labels == label)) for label in (0, 1)})
     for lesson in lessons:
         for grain, labels in lesson.labels.items():
             if lesson.family == SYNTHETIC:
                 yield lesson, grain, min(1, SYNTHETIC_PAIRS / (1 + np.sum(labels == 1)) ** 0.9)
+            elif lesson.is_model_labelled:
+                yield lesson, grain, MODEL_LABEL_WEIGHT
             elif lesson.register_rows:
                 yield lesson, grain, REGISTER_WEIGHT[grain] * min(1, REGISTER_ROWS / registered[lesson.family]) ** 0.5
             else:
@@ -148,12 +160,17 @@ def _with_costs(examples: Examples) -> TrainingPairs:
     if family == SYNTHETIC:
         trapped = np.any([columns[trap] > 0 for trap in TRAPS[grain]], axis=0)
         costs = np.select([pairs.same, trapped], [1, TRAP_WEIGHT], SYNTHETIC_FALSE_WEIGHT[grain])
+        costs[~pairs.same & (columns["is_sister"] * columns["phone"] > 0)] *= SWITCHBOARD_WEIGHT
         trade_added = (columns["extra_words_least"] == 0) & (columns["extra_trade"] > 0) & traps.at_one_door(columns)
         costs[pairs.same & trade_added & ~trapped] = TRADE_ADDED_WEIGHT
     else:
         costs = np.prod([TRAPPED_TRUE_WEIGHTS[trap] ** (columns[trap] * pairs.same) for trap in TRAPS[grain]], axis=0)
+    in_one_list = columns["rival_probability"] < 0
+    costs[pairs.same & ~in_one_list] *= LINK_WEIGHT[grain]
     if grain == "group":
         costs[pairs.same & (columns["extra_telling_least"] * columns["equal_first_word"] > 0)] *= SISTER_WEIGHT
+        is_civic = (columns["civic_names"] == 2) | (columns["first_word_civic"] >= MOSTLY_CIVIC)
+        costs *= np.where(is_civic & in_one_list & ~traps.at_one_door(columns), CIVIC_WEIGHTS[1 * pairs.same], 1)
     return pairs._replace(weight=(pairs.weight * costs).astype(np.float32))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import combinations, count
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,8 @@ SYNTHETIC = "synthetic"
 LINKING_SIZES = ((100, 6), (80, 40), (130, 250), (40, 1200), (3, 8000), (1, 40_000))
 DUPLICATED_SIZES = ((50, 10), (100, 300), (25, 2000))
 ROWS_PER_COMPANY = (1.2, 1.5, 2, 2, 3, 6, 15)
-WITHOUT_FAMILIES = {"us_governments", "us_credit_unions"}  # registers of bodies that own no others
+WITHOUT_FAMILIES = {"us_governments", "us_credit_unions", "it_public_bodies"}  # They own no others.
+GROUP_LABELS = Path(__file__).with_name("group_labels.txt")
 QUICKLY = 4  # One list in this many is blocked as a large one is.
 
 Labels = NDArray[np.int8]
@@ -44,13 +46,14 @@ class Lesson:
     labels: dict[Grain, Labels] = field(default_factory=dict)  # of the blocked pairs
     has_rivals: bool = True
     register_rows: int = 0  # of a clean register, all of whose pairs are false
+    is_model_labelled: bool = False
 
     def features(self, pruned: Pairs, rows: Ints) -> Iterator[Features]:
         """Of some of the pairs, given the pruner's scores of them all."""
         if not self.has_rivals:
             return matcher_features(self.sides, *Candidates.alone(pruned.take(rows)), self.context)
         candidates = Candidates.among_rivals(pruned)
-        made = claims.claims_of(self.sides, pruned, candidates.rivals.rival)[1]
+        made = claims.claims_of(self.sides, pruned, candidates.rivals.rival)
         claimed = claims.Claimed.of(claims.tally([made], len(self.context.points[0])))
         return matcher_features(self.sides, *candidates.take(rows), self.context._replace(claimed=claimed))
 
@@ -96,6 +99,7 @@ def synthetic_lessons() -> Iterator[Lesson]:
 
 def real_lessons(real: RealSet) -> Iterator[Lesson]:
     """The set for both jobs, and also with its names alone, so that the model cannot know a set by its columns."""
+    yield from _model_labelled(real)
     if real.is_register:
         yield from _register_lessons(real)
     if real.is_register and real.grain != "group":
@@ -107,6 +111,22 @@ def real_lessons(real: RealSet) -> Iterator[Lesson]:
         for lesson, same in _views(real, lambda table: table.select(["id", "name"])):
             lesson.labels = _at_each_grain(real.grain, real.is_register, lesson, same)
             yield lesson
+
+
+def _model_labelled(real: RealSet) -> Iterator[Lesson]:
+    """No publisher says which of the names that start alike are one family, so a language model did."""
+    lines = [line.split() for line in GROUP_LABELS.read_text().splitlines() if line.startswith(f"{real.name}:")]
+    table, said = real.tables[0], dict[frozenset[str], bool]()
+    for block in (block for line in lines for block in line[1:]):
+        rows = [(row, family) for family in block.split("|") for row in family.split("=")]
+        said |= {frozenset((a, b)): ours == theirs for (a, ours), (b, theirs) in combinations(rows, 2)}
+    ids = table["id"].to_numpy()
+    for view in (table, table.select(["id", "name"])) if said else ():
+        lesson, ours, theirs = deduping(real.family, view)
+        labels = np.array([said.get(frozenset(pair), UNKNOWN) for pair in zip(ids[ours], ids[theirs], strict=True)])
+        lesson.blocked, lesson.is_model_labelled = lesson.blocked.take(labels != UNKNOWN), True
+        lesson.labels = {"group": labels[labels != UNKNOWN].astype(np.int8)}
+        yield lesson
 
 
 def _register_lessons(real: RealSet) -> Iterator[Lesson]:
@@ -195,12 +215,17 @@ def _unless_one_family(pairs: Features) -> Labels:
 
 
 def _strangers(pairs: Features) -> Labels:
-    """Two companies may be of one family if they start with a rare word or with two, or one extends the other."""
+    """Two companies may be of one family if they start with a rare word or with two, or one extends the other.
+
+    A place in front of a club's name is no such start.
+    """
     at_one_door, brand = pairs["house_number"] > 0, pairs["first_word_is_brand"]
     is_common = (brand < 0.5) | ((brand < 1) & (pairs["names_with_first_word"] < MANY_REFERENCES / 3))
     no_brand = pairs["same_first_words"] <= (is_common & ~at_one_door)
     no_brand &= (pairs["same_first_words"] > 0) | (pairs["shared_brand"] < 1)
     extends = (pairs["extra_words_least"] == 0) & (pairs["shared_word_references"] < MANY_REFERENCES)
+    is_civic = (pairs["civic_names"] > 0) & (pairs["extra_telling_least"] > 0) & ~at_one_door
+    no_brand |= is_civic & (pairs["starts_with_place"] > 0) & (pairs["first_words_beyond_place"] == 0)
     return np.where(no_brand & ~extends & (pairs["acronym_fit"] == 0), 0, UNKNOWN)
 
 

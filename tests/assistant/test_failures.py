@@ -167,8 +167,15 @@ def test_a_stopped_run_changes_no_result_and_pays_for_nothing_twice(results, wis
     assert contents(results) == before and seen[-1].planned == total > seen[-1].requests
     with (results / ".samefirm/assistant.jsonl").open("a") as journal:
         journal.write('\n{"version": 1, "verdi')  # as a kill leaves it
+    stop = len(wise.seen)
     result = samefirm.assist(results, wise.url, "wise", yes=True)
-    assert result.unanswered == 0 and seen[-1].requests + result.usage.requests == total
+    # What is left is packed afresh, perhaps into a request less. Only a refused request's records are sent again.
+    assert result.unanswered == 0 and seen[-1].requests + result.usage.requests <= total
+    first, second = (
+        {str((body["messages"][0], record[1:])) for _, body in some for record in records_in(body)}
+        for some in (wise.seen[:stop], wise.seen[stop:])
+    )
+    assert len(first & second) <= (10 if by == "an error" else 0)
 
 
 @pytest.mark.parametrize("reply", [(400, {}, {}), (200, {}, completion("No.")), (200, {}, {"choices": []})])

@@ -350,11 +350,11 @@ def test_accounts_per_contact_collapse_through_the_email_domain(ladder):
     assert ladder(rows, account_per_contact=["shop"]).companies == [[0, 1, 2, 3, 5], [4]]
 
 
-def test_a_group_needs_a_first_word_in_common_and_must_agree_as_a_whole(ladder):
+def test_a_group_must_agree_as_a_whole_so_a_joint_name_chains_no_families(ladder):
     rows = ["Okapi", "Okapi Energy", "Okapi Bank", "Brindle", "Okapi Brindle Venture"]
-    scores = {(0, 1): 0.95, (0, 2): 0.9, (1, 2): 0.6, (0, 4): 0.8, (3, 4): 0.99}
+    scores = {(0, 1): 0.95, (0, 2): 0.9, (1, 2): 0.6, (0, 4): 0.88, (3, 4): 0.99}
     found = ladder(rows, {pair: (0, 0, score) for pair, score in scores.items()})
-    assert (len(found.companies), found.groups) == (5, [[0, 1, 2], [3], [4]])
+    assert (len(found.companies), found.groups) == (5, [[0, 1, 2], [3, 4]])
 
 
 @pytest.mark.parametrize(("other", "sites"), [(0.2, [[0, 2, 3], [1]]), (0.9, [[0], [1], [2, 3]])])

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 import samefirm
+from samefirm.match import matcher
 from samefirm.synthetic import duplicated_list
 
 
@@ -28,3 +29,28 @@ def test_peoples_names_make_no_group():
     ]
     rows = pa.table({"name": names, "address": ["12 Main St, Dayton, OH"] * len(names)})
     assert len(samefirm.dedupe(rows).groups) == len(names)
+
+
+def test_a_town_makes_no_group_of_its_clubs_and_a_brand_makes_one_of_its_firms():
+    bodies = ("Opera Guild", "Soccer Club", "Garden Society", "Youth Orchestra", "Quilters", "Animal Rescue", "Rowing")
+    towns = [f"{town} {body}" for town in ("Santa Fe", "Wenlock Falls") for body in bodies]
+    family = [f"Quorvane {rest}" for rest in ("Ltd", "Canada Inc", "Finance Ltd", "Aerospace GmbH", "Marine Ltd")]
+    names = towns + family
+    rows = pa.table({"name": names, "address": [f"{7 * at + 3} Main St, Dayton, OH" for at in range(len(names))]})
+    groups = samefirm.dedupe(rows).crosswalk["group_id"].to_pylist()
+    assert len(set(groups[: len(towns)])) == len(towns)
+    assert len(set(groups[len(towns) :])) == 1
+
+
+def test_a_shared_first_word_says_less_of_a_group_in_a_long_list(tmp_path, monkeypatch):
+    def explained():
+        samefirm.dedupe(pa.table({"id": range(len(names)), "name": names}), out=tmp_path / str(matcher._USUAL_ROWS))
+        return samefirm.explain(tmp_path / str(matcher._USUAL_ROWS), "0", "1", grain="group")
+
+    names = ["KBT Freight ApS", "KBT Bedding GmbH", *(f"Okapi {at}" for at in range(98))]
+    in_short = explained()
+    monkeypatch.setattr(matcher, "_USUAL_ROWS", 1)
+    in_long = explained()
+    assert in_long.adjustments["the length of the list"] == -2.3
+    assert not in_short.adjustments
+    assert in_long.score < in_short.score

@@ -85,7 +85,7 @@ class Finding(IntEnum):
     OTHER_OWN_COLUMN = 53, "own differences", "differs in a compared column"
     DISAGREE = 57, "agreement", "differs in a column that must agree"
 
-    SHARED_BRAND = 62, "unspoken"  # firms' names that start alike, or share a coined word or initials
+    NO_FIRM = 62, "unspoken"  # a person's name or a public body's
     ELSEWHERE = 54, "unspoken"  # only the name agrees, and the places differ
     UNPLACED = 55, "unspoken"  # one name, and at least one row does not say where it is
     OTHER_WORDS = 56, "unspoken"  # both have a name, and not quite the same

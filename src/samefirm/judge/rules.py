@@ -69,7 +69,7 @@ class Rule(IntEnum):
     ELSEWHERE = 18, "only the name agrees"
     SHARED_ACCOUNT = 19, "same bank account under unrelated names, as with a factoring company"
     CLUE = 20
-    NO_BRAND = 31, "no distinctive name in common"
+    NO_FIRM = 31, "the name of a person or a public body makes no group"
     DISAGREE = 30, F.DISAGREE.words
 
     # These look beyond the pair, so `resolve` applies them.
@@ -177,7 +177,7 @@ RULES = (
     Line(Rule.UNCHECKED_NUMBERS, STOP, SITE + COMPANY, lambda has: has(F.OTHER_UNCHECKED) & ~has(NAMES_AGREE)),
     Line(Rule.NAMESAKE, STOP, GRAINS, lambda has: has(F.PUBLIC_NAMESAKE)),
     Line(Rule.LOOSE_NAME, STOP, SITE + COMPANY, _loose_name),
-    Line(Rule.NO_BRAND, STOP, GROUP, lambda has: ~has(F.SHARED_BRAND)),
+    Line(Rule.NO_FIRM, STOP, GROUP, lambda has: has(F.NO_FIRM)),
     Line(Rule.ELSEWHERE, STOP, SITE, lambda has: has(F.ELSEWHERE)),
     Line(Rule.SITE, TRUST, SITE, lambda has: has(TOGETHER)),
     Line(Rule.NAME, TRUST, GRAINS, lambda has: ~has(0)),

@@ -32,6 +32,7 @@ _LEAST_IF_LONG = (0.15, 0.15, 0.3)
 _SURE = 3.0  # log-odds
 _PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
 _WORTH_A_THREAD = 5000  # pairs
+_USUAL_ROWS = 20_000  # The model of groups has seen no longer real list.
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,13 @@ class Matcher:
         return found._replace(log_odds=np.maximum.accumulate(log_odds, axis=1))
 
     def odds_of_list(self, grain: Grain) -> float:
-        """Return what to add to the log-odds of two rows, for how often their list repeats a name."""
-        return 0.0 if grain == "group" else self.index.lookalikes.log_odds
+        """Return what to add to the log-odds of two rows, for how often their list repeats a name.
+
+        That says nothing of families. But the longer a list, the more strangers start with one word.
+        """
+        if grain != "group":
+            return self.index.lookalikes.log_odds
+        return round(float(np.log(_USUAL_ROWS / max(self.index.namesakes.list_size, _USUAL_ROWS))) / 2, 1)
 
     def likely_within(self, blocked: Pairs, threads: int = 1) -> Scores:
         """Prune and score what `Index.search_from` found. Each pair comes once, with its earlier row on the left."""

@@ -66,7 +66,8 @@ def explain_pair(
     revised = matcher.revise(query, weighed)
     adjustments: dict[str, float] = {}
     if query is matcher.index.itself and matcher.odds_of_list(grain):
-        adjustments["how often the list repeats a name"] = matcher.odds_of_list(grain)
+        cause = "the length of the list" if grain == "group" else "how often the list repeats a name"
+        adjustments[cause] = matcher.odds_of_list(grain)
     if matcher.weights:
         adjustments |= matcher.weights[grain].explain(matcher.index.columns.levels(query.records, *scores[:2])[0])
     if grain in matcher.learned:

@@ -6,13 +6,9 @@ import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats
 from samefirm.judge.findings import Finding, Reasons, as_reasons
-from samefirm.match.features.meanings import PLACE_NAME
 from samefirm.match.features.names import LEGAL_FORM_CHANGED, ONE_INITIAL
-from samefirm.match.features.rows import MANY_REFERENCES
 from samefirm.match.features.sets import Features
-from samefirm.match.features.traps import EVERYDAY, at_one_door
-
-_SELDOM_SAID = 0.5  # A name that is less unusual than this, as Santa or Jewish is, starts the names of strangers.
+from samefirm.match.features.traps import EVERYDAY
 
 
 def read_findings(features: Features, meanings: bool) -> Reasons:
@@ -40,23 +36,12 @@ def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:
     if meanings:
         is_generic = (f["shared_brand"] < EVERYDAY) | (f["people"] + f["shared_public"] > 0)
         yield Finding.GENERIC_NAME, same_words & (f["spelling_likeness"] == 1) & is_generic
-        yield Finding.SHARED_BRAND, _share_a_brand(f, same_words & ~is_generic)
+        yield Finding.NO_FIRM, f["people"] + f["shared_public"] + f["extra_public"] > 0
     yield Finding.MORE_WORDS, named & one_lacks_none & ~same_words
     yield Finding.OTHER_TRADE, (missing == 1) & (added == 1) & (f["name_trade"] == -1) & (f["name_shared_weight"] > 0)
     yield Finding.SIMILAR_NAME, (~one_lacks_none & similar) | far_off
     yield Finding.OTHER_NAME, ~one_lacks_none & ~similar & ~initials
     yield Finding.OTHER_LEGAL_FORM, (f["legal_form"] == LEGAL_FORM_CHANGED) | (meanings and f["other_entity"] > 0)
-
-
-def _share_a_brand(f: Features, one_name: Flags) -> Flags:
-    """Strangers start their names with one town or one everyday word, and public bodies with their place."""
-    is_extended, is_public = f["extra_words_least"] == 0, f["shared_public"] + f["extra_public"] > 0
-    stands_alone = is_extended & (f["shared_words"] == 1)
-    is_name = f["first_word_is_brand"] > np.float32(PLACE_NAME)
-    is_brand = is_name & ((f["first_word_unusual"] > _SELDOM_SAID) | stands_alone)
-    is_common = (f["shared_place"] + f["place_words"] > 0) | (f["names_with_two_words"] >= MANY_REFERENCES)
-    is_phrase = (f["same_first_words"] > 1) & ~is_common & (is_extended | at_one_door(f))
-    return (one_name | ((f["equal_first_word"] > 0) & (is_brand | is_phrase) & ~is_public)) & (f["people"] == 0)
 
 
 def _of_places(f: Mapping[str, Floats]) -> Iterator[tuple[Finding, Flags]]:

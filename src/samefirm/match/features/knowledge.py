@@ -28,6 +28,7 @@ class Kind(IntEnum):
     HOST = 8
     JOINT = 9
     PARTNERSHIP = 10
+    TRADE = 11
 
 
 # Each field but the hash has its file in data/. A word that is not listed has 0.
@@ -38,11 +39,13 @@ ENTRY = np.dtype(
         ("place", np.uint8),
         ("person", np.uint8),
         ("usage", np.uint8),
+        ("civic", np.uint8),
         ("kind", np.uint8),
         ("meaning", np.uint32),
     ]
 )
 MOST_ORDINARY, COUNTRY, GIVEN_NAME = 7, 4, 2
+EVERYDAY = 4  # of the levels of ordinary words
 NAME, PLAIN_WORD = 1, 2  # usages
 SLOTS = 2**19
 Knowledge = NDArray[Any]  # a hash table of entries
@@ -51,10 +54,12 @@ Knowledge = NDArray[Any]  # a hash table of entries
 @cache
 def knowledge() -> Knowledge:
     table, meanings = np.zeros(SLOTS, ENTRY), dict[str, int]()
-    for field in ("ordinary", "place", "person", "usage"):
+    for field in ("ordinary", "place", "person", "usage", "civic"):
         _enter(table, field, int)
     table["kind"][table["place"] == COUNTRY] = Kind.NATION
     _enter(table, "kind", lambda kind: Kind[kind.upper()])
+    table["ordinary"][table["kind"] == Kind.TRADE] = EVERYDAY
+    table["civic"] |= table["kind"] == Kind.PUBLIC
     _enter(table, "meaning", lambda word: meanings.setdefault(word, len(meanings) + 1), keys_too=True)
     return table
 

@@ -15,6 +15,7 @@ from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
 from samefirm.columns.lexicon import Lexicon, References
 from samefirm.columns.records import Field, words_of
+from samefirm.match.features import first_words
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
 from samefirm.match.features.rows import MANY_REFERENCES
 from samefirm.match.features.traps import at_one_door
@@ -61,24 +62,45 @@ class Lookalikes:
 
     def compare(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
         """Each count holds for the pairs that differ in their names and share what it counts, and is 0 for others."""
-        differ, first_words = (f["extra_words_most"] > 0) | (f["misspelt_words"] > 0), f["same_first_words"]
-        one_door = at_one_door(f)
-        shares = first_words > 0, first_words > 1, one_door, one_door & (first_words > 0)
-        counts = self._counted.names[:, references] * (np.array(shares) & differ)
+        alike, one_door = f["same_first_words"], at_one_door(f)
+        shares = alike > 0, alike > 1, one_door, one_door & (alike > 0)
+        counts = self._counted.names[:, references] * (np.array(shares) & _differ(f))
         return dict(zip(FEATURES, counts.astype(np.float32), strict=True))
+
+    def compare_first_words(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
+        """Only the model of groups reads these, so they are counted apart."""
+        alike = f["same_first_words"] * _differ(f)
+        counts = self._first_words[:, references] * np.array([alike > 0, alike > 1, alike > 0, alike >= 0])
+        return dict(zip(first_words.FEATURES, counts.astype(np.float32), strict=True))
+
+    def _keys(self) -> _Keys:
+        keys = _Keys._make(np.zeros((len(_Keys._fields), len(self._references)), np.uint64))
+        _read(self._references.records.words, self._references.lexicon, knowledge(), keys)
+        return keys
+
+    @once
+    def _first_words(self) -> NDArray[np.int8]:
+        if self._whole:
+            whole, rows = self._whole
+            return whole._first_words[:, rows]
+        keys = self._keys()
+        return first_words.count(self._references, self._is_counted, keys.name, (keys.first_word, keys.two_words))
 
     @once
     def _counted(self) -> _Counted:
         if self._whole:
             whole, rows = self._whole
             return whole._counted._replace(names=whole._counted.names[:, rows])
-        keys, counted = _Keys._make(np.zeros((len(_Keys._fields), len(self._references)), np.uint64)), self._is_counted
-        _read(self._references.records.words, self._references.lexicon, knowledge(), keys)
+        keys, counted = self._keys(), self._is_counted
         shared = keys.first_word, keys.two_words, keys.door, combine(keys.door, keys.first_word)
         names = [distinct_values(key, keys.name, counted).clip(1, MANY_REFERENCES).astype(np.int8) for key in shared]
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
         return _Counted(np.stack(names), round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
+
+
+def _differ(f: Mapping[str, Floats]) -> Flags:
+    return (f["extra_words_most"] > 0) | (f["misspelt_words"] > 0)
 
 
 @kernel

@@ -6,13 +6,23 @@ a feature takes the `most` or the `least` of them, or says in how many of the tw
 
 from typing import Any, NamedTuple
 
-from samefirm.arrays.kernels import Floats, Ints, count_bits, inner, kernel, lowest_bit, position, row
+import numpy as np
+
+from samefirm.arrays.kernels import Floats, Ints, count_bits, extend_hash, inner, kernel, lowest_bit, position, row
 from samefirm.arrays.letters import common_start
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.acronyms import best_acronym
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in
-from samefirm.match.features.knowledge import GIVEN_NAME, MOST_ORDINARY, Kind, Knowledge, is_plain_word, slot_of
+from samefirm.match.features.knowledge import (
+    EVERYDAY,
+    GIVEN_NAME,
+    MOST_ORDINARY,
+    Kind,
+    Knowledge,
+    is_plain_word,
+    slot_of,
+)
 from samefirm.match.features.names import closest_names
 from samefirm.match.features.people import is_person
 from samefirm.match.features.rows import AGAINST, EITHER, FOR, MANY_REFERENCES, Row, Rows, look_ahead
@@ -33,10 +43,12 @@ FEATURES = {
         ["equal_first_word", "first_word_is_brand", "shared_brand", "acronym_fit", "acronym_words", "name_cut_at"], FOR
     ),
     **dict.fromkeys(["translated_words", "place_words", "branch_words", "single_initials"], EITHER),
+    **dict.fromkeys(["civic_names", "starts_with_place"], AGAINST),
+    "first_words_beyond_place": FOR,
 }
-EVERYDAY = 4  # of the levels of ordinary words
 FEW_ROWS = 5
 PLACE_NAME = 0.45  # how much like a brand it is
+LONGEST_PLACE = 3  # words
 STEM = 5  # letters that two forms of one word start with
 
 
@@ -54,6 +66,7 @@ class Summary(NamedTuple):
     person: int
     has_trade: bool
     has_numeral: bool
+    is_civic: bool
     brand: float  # of the word that is most like one
     references: int  # the fewest that have one of them
 
@@ -85,6 +98,9 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, know
             our_extra, their_extra = _translate(sides, known, ours, our_extra, theirs, their_extra, out)
         shared = _summarise(sides, known, ours, ~our_extra)
         _shared(sides, known, ours, theirs, shared, our_extra | their_extra, out)
+        if out.same_first_words:
+            local = found_in(ours, address_of(left, reference)) | found_in(ours, address_of(right, record))
+            _after_place(sides, known, ours, local, lowest_bit(our_extra | their_extra | ~all_of(theirs)), out)
         our_extra, their_extra = _shorten(sides, ours, our_extra, theirs, their_extra, out)
         their_extra, our_extra = _shorten(sides, theirs, their_extra, ours, our_extra, out)
         if our_extra | their_extra:
@@ -128,7 +144,7 @@ def _brand(sides: Sides, known: Knowledge, word: int) -> float:
 @inner
 def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summary:
     count, telling, kinds, place, person, has_trade, references = 0, 0, 0, 0, 0, False, MANY_REFERENCES
-    rarity, rarest, unusual, most_unusual, has_numeral, brand = 0.0, 0.0, 0.0, 0.0, False, 0.0
+    rarity, rarest, unusual, most_unusual, has_numeral, brand, is_civic = 0.0, 0.0, 0.0, 0.0, False, 0.0, False
     for at in range(len(words)):
         if mask >> at & 1:
             entry, traits = _entry(sides, known, words[at]), sides.lexicon[words[at]]
@@ -140,6 +156,7 @@ def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summar
             kinds, place, person = kinds | 1 << entry.kind, max(place, entry.place), person | entry.person
             has_trade, references = has_trade or traits.trade > 0, min(references, traits.in_names)
             has_numeral, brand = has_numeral or traits.is_numeral, max(brand, _brand(sides, known, words[at]))
+            is_civic = is_civic or entry.civic > 0
     return Summary(
         count,
         telling,
@@ -152,6 +169,7 @@ def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summar
         person,
         has_trade,
         has_numeral,
+        is_civic,
         brand,
         references,
     )
@@ -247,6 +265,21 @@ def _shared(sides: Sides, known: Knowledge, ours: Ints, theirs: Ints, shared: Su
 
 
 @inner
+def _after_place(sides: Sides, known: Knowledge, words: Ints, local: int, alike: int, out: Row) -> None:
+    """The first words that are `alike` in both names may only name a place. The `local` ones are in an address."""
+    alike, phrase, place = min(alike, len(words)), np.uint64(0), 0
+    for at in range(min(alike, LONGEST_PLACE)):
+        phrase = extend_hash(phrase, row(sides.text, words[at]))
+        place = at + 1 if known[slot_of(known, phrase)].place else place
+    in_address = min(lowest_bit(~local), alike)
+    out.starts_with_place = (place > 0) + (place > 1) + (in_address > 0)
+    if place > 1:  # Santa is no brand in Santa Fe.
+        out.first_word_is_brand = min(out.first_word_is_brand, PLACE_NAME)
+        out.shared_brand = min(out.shared_brand, PLACE_NAME if out.shared_words == place else 1)
+    out.first_words_beyond_place = min(alike - max(place, in_address), 3)
+
+
+@inner
 def _extra(ours: Summary, theirs: Summary, shared: Summary, out: Row) -> None:
     out.extra_words_least, out.extra_words_most = _ordered(ours.words, theirs.words)
     out.extra_telling_least, out.extra_telling_most = _ordered(ours.telling, theirs.telling)
@@ -256,6 +289,7 @@ def _extra(ours: Summary, theirs: Summary, shared: Summary, out: Row) -> None:
     least, most = _ordered(ours.rarity, theirs.rarity)
     out.explained_most = 1 - least / (least + shared.rarity + 1e-9)
     out.explained_least = 1 - most / (most + shared.rarity + 1e-9)
+    out.civic_names = int(ours.is_civic or shared.is_civic) + int(theirs.is_civic or shared.is_civic)
     out.extra_given_name = (ours.person >= GIVEN_NAME) + (theirs.person >= GIVEN_NAME)
     out.extra_place, out.extra_trade = (ours.place > 0) + (theirs.place > 0), ours.has_trade + theirs.has_trade
     out.extra_nation, out.extra_part = _sides(ours, theirs, Kind.NATION), _sides(ours, theirs, Kind.PART)

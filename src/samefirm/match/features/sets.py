@@ -15,6 +15,7 @@ from samefirm.match.features import (
     addresses,
     claims,
     contacts,
+    first_words,
     grams,
     lookalikes,
     meanings,
@@ -205,6 +206,11 @@ def _lookalikes(of: Features) -> Columns:
     return of.context.lookalikes.compare(of, of.pairs.left)
 
 
+@_group(first_words.FEATURES, _MATCHER)
+def _first_words(of: Features) -> Columns:
+    return of.context.lookalikes.compare_first_words(of, of.pairs.left)
+
+
 @_group({"address_crowding": AGAINST}, _MATCHER)
 def _crowding(of: Features) -> Columns:
     """One address says more in a list of plants than in a list of registered offices."""
@@ -239,6 +245,7 @@ COSTLY_FEATURES = (
     *grams.FEATURES,
     *meanings.FEATURES,
     *lookalikes.FEATURES,
+    *first_words.FEATURES,
     *traps.FEATURES,
     *traps.LIKENESSES,
     *strings.SCORERS,
