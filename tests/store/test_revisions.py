@@ -10,7 +10,10 @@ import pytest
 
 import samefirm
 from samefirm import Store
+from samefirm.columns import normalize
+from samefirm.config import Config
 from samefirm.evaluation import score_clusters
+from samefirm.match.index import Index
 from samefirm.synthetic import duplicated_list
 
 HEADER = "id|name|address|city|country|website\n"
@@ -120,3 +123,10 @@ def test_a_small_run_into_a_large_store_builds_on_the_stored_clusters(tmp_path, 
     assert all(entry.reason for entry in store.log(run=run).entries)
     store.undo(run=run)
     assert state(store) == before
+
+
+def test_a_table_of_just_the_new_rows_keys_finds_the_same_pairs():
+    index = Index(normalize(duplicated_list(1500, 0)[0], {}, Config().rules), Config())
+    rows = np.arange(0, 1500, 15, dtype=np.int32)
+    found = index.search_from(rows, just_once=True)
+    assert len(found.left) and all(map(np.array_equal, found, index.search_from(rows)))
