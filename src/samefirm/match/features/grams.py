@@ -8,6 +8,7 @@ from samefirm.arrays.kernels import Floats, Ints, Ragged, count_bits, inner, ker
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import Field, words_of
 from samefirm.match.features.acronyms import best_acronym
+from samefirm.match.features.aliases import name_beside
 from samefirm.match.features.alignment import all_of
 from samefirm.match.features.names import may_compare
 from samefirm.match.features.rows import FOR, Rows, look_ahead
@@ -39,8 +40,9 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, mark
         out = rows[at]
         for our_field in (Field.NAME, Field.ALIAS):
             for their_field in (Field.NAME, Field.ALIAS):
-                ours = words_of(sides.references, references[at], our_field)
                 theirs = words_of(sides.records, records[at], their_field)
+                ours = name_beside(sides, sides.references, references[at], our_field, theirs)
+                theirs = name_beside(sides, sides.records, records[at], their_field, ours)
                 if len(ours) == 0 or len(theirs) == 0:
                     continue
                 if not may_compare(sides, references[at], records[at], our_field, their_field):

@@ -13,6 +13,7 @@ from samefirm.arrays.letters import common_start
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.acronyms import best_acronym
+from samefirm.match.features.aliases import name_beside
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in
 from samefirm.match.features.knowledge import (
     EVERYDAY,
@@ -78,7 +79,8 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, know
         look_ahead(left, references, at)
         reference, record, out = references[at], records[at], rows[at]
         our_field, their_field = closest_names(sides, reference, record, weights)
-        ours, theirs = words_of(left, reference, our_field), words_of(right, record, their_field)
+        ours = name_beside(sides, left, reference, our_field, words_of(right, record, Field.NAME))
+        theirs = name_beside(sides, right, record, their_field, words_of(left, reference, Field.NAME))
         if len(ours) == 0 or len(theirs) == 0:
             continue
         aligned = align(sides, ours, theirs)

@@ -8,6 +8,7 @@ from samefirm.columns.lexicon import RARITY_RANGE, Sides
 from samefirm.columns.phrases import find
 from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.added_words import NO_CHANGE, AddedWords, legal_change, word_change
+from samefirm.match.features.aliases import goes_by, name_beside
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in, weigh
 from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, expect_names, look_ahead
 
@@ -62,7 +63,8 @@ def compare(
         reference, record, out = references[at], records[at], rows[at]
         our_field, their_field = closest_names(sides, reference, record, weights)
         out.reference_alias_used, out.record_alias_used = our_field.value, their_field.value
-        ours, theirs = words_of(left, reference, our_field), words_of(right, record, their_field)
+        ours = name_beside(sides, left, reference, our_field, words_of(right, record, Field.NAME))
+        theirs = name_beside(sides, right, record, their_field, words_of(left, reference, Field.NAME))
         aligned = align(sides, ours, theirs)
         missing = all_of(ours) & ~(aligned.left_equal | aligned.left_near)
         extra = all_of(theirs) & ~(aligned.right_equal | aligned.right_near)
@@ -90,6 +92,10 @@ def closest_names(sides: Sides, reference: int, record: int, weights: Floats) ->
     """Which of each side's name and alias have the most in common."""
     best, closest = -1.0, (Field.NAME, Field.NAME)
     if len(words_of(sides.references, reference, Field.ALIAS)) + len(words_of(sides.records, record, Field.ALIAS)):
+        if goes_by(sides, sides.references, reference, words_of(sides.records, record, Field.NAME)):
+            return Field.ALIAS, Field.NAME
+        if goes_by(sides, sides.records, record, words_of(sides.references, reference, Field.NAME)):
+            return Field.NAME, Field.ALIAS
         for our_field in (Field.NAME, Field.ALIAS):
             for their_field in (Field.NAME, Field.ALIAS):
                 if not may_compare(sides, reference, record, our_field, their_field):
