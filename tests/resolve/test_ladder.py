@@ -369,3 +369,11 @@ def test_in_a_long_list_only_a_lone_row_gets_the_benefit_of_the_doubt(ladder, mo
     monkeypatch.setattr("samefirm.match.index.LONG_RECORDS", 0)
     rows = [*[at("Okapi Hospital", website="okapi.com")] * 2, *[at("Okapi Pharmacy", website="okapi.com")] * pharmacies]
     assert ladder(rows, {(0, 2): 0.4}).sites == sites
+
+
+def test_a_long_list_makes_no_chain_of_names_that_each_match_only_their_neighbours(ladder, monkeypatch):
+    monkeypatch.setattr("samefirm.match.index.LONG_RECORDS", 0)
+    words = ["Alder", "Brindle", "Corvexa", "Dunmow", "Elvaston", "Fenwold", "Garnock", "Hexley", "Ingleby", "Jarrow"]
+    rows = [{"name": f"{word} Mills"} for word in words]
+    scores = {(one, other): 0.95 for one in range(10) for other in range(one + 1, min(one + 3, 10))}
+    assert all(max(group) - min(group) <= 4 for group in ladder(rows, scores).groups)

@@ -10,7 +10,7 @@ from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
 from samefirm.arrays.order import distinct, numbered, order_of, starts_run
-from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
 from samefirm.judge.vetoes import Veto, marks_of, may_clash
@@ -20,6 +20,7 @@ from samefirm.resolve.rings import Joined, Means, Rings, one_by_one
 _ALL_PAIRS_AMONG = 12
 # A small sample may miss every pair that speaks against two large clusters, so they need more pairs in their favour.
 _LEAST_IF_SPARING = 0.25
+_HUBS = 4  # times that the clusters of one chain may look for a hub
 
 
 class Agreement(NamedTuple):
@@ -124,7 +125,30 @@ class Clusters:
             ours, theirs = number[labels[edges.left[pairs]]], number[labels[edges.right[pairs]]]
             rings, scores = Rings.of(len(clusters), means=means), edges.score[pairs] if ties else None
             joined.allowed[pairs], joined.tied[pairs] = one_by_one(ours, theirs, rings, scores)
+        if agreement.sparing:
+            _keep_near_hubs(edges, labels, agreement, joined.allowed)
         return joined
+
+
+def _keep_near_hubs(edges: Pairs, labels: Ints, agreement: Agreement, allowed: Flags) -> None:
+    """Let a cluster stay joined only if it also agrees with the hub, which is the one with the most edges.
+
+    Pairs of neighbours cannot show a long chain. Those that are turned away may gather round a hub of their own.
+    """
+    open_ = where(allowed)
+    for _ in range(_HUBS):
+        ends = np.column_stack([edges.left[open_], edges.right[open_]]).ravel()
+        first, number = numbered(labels[ends])
+        row, own, (left, right) = ends[first], np.arange(len(first), dtype=np.int32), number.reshape(-1, 2).T
+        component, ranks = span(own, left, right)[0], np.zeros(len(own), np.int64)
+        np.maximum.at(ranks, component, pair_codes(np.bincount(number), own))
+        hub, strays = ranks.astype(np.int32)[component], np.zeros(len(own), np.bool_)
+        asked = where((hub != own) & (np.bincount(component)[component] > 2))
+        strays[asked] = agreement.surplus(row[asked], row[hub[asked]]) < 0
+        allowed[open_[strays[left] != strays[right]]] = False
+        if not len(open_ := open_[strays[left] & strays[right]]):
+            return
+    allowed[open_] = False
 
 
 def _two_steps(edges: Pairs, labels: Ints) -> NDArray[np.int64]:

@@ -15,7 +15,7 @@ from samefirm.arrays.pairs import Pairs
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import Field, words_of
 from samefirm.match.features.alignment import all_of, found_in
-from samefirm.match.features.rows import AGAINST, AHEAD, EITHER, FOR, Rows, look_ahead
+from samefirm.match.features.rows import AGAINST, AHEAD, EITHER, FOR, Rows, as_columns, layout, look_ahead
 
 FEATURES = {
     "claims_in_source": EITHER,
@@ -84,9 +84,9 @@ def compare(sides: Sides, pruned: Pairs, rival: Floats, claimed: Claimed | None)
     if claimed is None:
         values = dict.fromkeys(FEATURES, 0.0) | {"claim_margin": WIDEST_MARGIN}
         return {name: np.full_like(rival, value) for name, value in values.items()}
-    rows = np.zeros(len(rival), [(name, np.float32) for name in FEATURES])
+    rows = np.zeros(len(rival), layout(FEATURES))
     _compare(sides, pruned._replace(score=log_odds(pruned.score)), _are_claims(pruned, rival), claimed, rows)
-    return {name: rows[name] for name in FEATURES}
+    return as_columns(rows)
 
 
 @kernel

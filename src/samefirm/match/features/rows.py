@@ -1,10 +1,12 @@
 """A kernel writes each pair's features to a record with named fields."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Ints, Ragged, inner, prefetch
+from samefirm.arrays.kernels import Floats, Ints, Ragged, inner, kernel, prefetch
 from samefirm.columns.lexicon import Sides
 from samefirm.columns.records import FIELDS, Field, words_of
 
@@ -19,7 +21,29 @@ SAME, DIFFERENT = 1.0, -1.0
 FOR, AGAINST, EITHER = 1, -1, 0
 
 MANY_REFERENCES = 30  # A higher count would only tell the size of the list.
-AHEAD = 8  # pairs
+AHEAD, _IN_CACHE = 8, 128  # pairs
+
+
+def layout(names: Iterable[str]) -> np.dtype[np.void]:
+    return np.dtype([(name, np.float32) for name in names])
+
+
+def as_columns(rows: Rows) -> dict[str, Floats]:
+    """Copy each feature's values next to each other, since they are read many times."""
+    names = rows.dtype.names or ()
+    columns = np.empty((len(names), len(rows)), np.float32)
+    _transpose(rows.view(np.float32).reshape(len(rows), len(names)), columns)
+    return dict(zip(names, columns, strict=True))
+
+
+@kernel
+def _transpose(rows: Floats, columns: Floats) -> None:
+    for first in range(0, len(rows), _IN_CACHE):
+        some = rows[first : first + _IN_CACHE]
+        for feature in range(len(columns)):
+            column = columns[feature, first:]
+            for at in range(len(some)):
+                column[at] = some[at, feature]
 
 
 @inner

@@ -28,7 +28,7 @@ from samefirm.match.features import (
 from samefirm.match.features.added_words import AddedWords
 from samefirm.match.features.knowledge import knowledge
 from samefirm.match.features.namesakes import Namesakes
-from samefirm.match.features.rows import AGAINST, EITHER, FOR
+from samefirm.match.features.rows import AGAINST, EITHER, FOR, as_columns, layout
 
 # A model names the features that it reads. New ones leave the version alone; one whose meaning changes raises it.
 VERSION = 1
@@ -103,12 +103,12 @@ class Features(Columns):
     def by_kernel(self, module: ModuleType, *more: Any) -> Columns:
         rows = np.zeros(len(self.pairs.right), _layout(module))
         module.compare(self.sides, self.pairs.left, self.pairs.right, *more, rows)
-        return {name: rows[name] for name in module.FEATURES}
+        return as_columns(rows)
 
 
 @cache
 def _layout(module: ModuleType) -> np.dtype[np.void]:
-    return np.dtype([(name, np.float32) for name in module.FEATURES])
+    return layout(module.FEATURES)
 
 
 Compute = Callable[[Features], Columns]
