@@ -10,10 +10,7 @@ import pytest
 
 import samefirm
 from samefirm import Store
-from samefirm.columns import normalize
-from samefirm.config import Config
 from samefirm.evaluation import score_clusters
-from samefirm.match.index import Index
 from samefirm.synthetic import duplicated_list
 
 HEADER = "id|name|address|city|country|website\n"
@@ -99,34 +96,3 @@ def test_a_list_in_parts_ends_as_dedupe_has_it_and_every_step_can_be_undone(seed
         *(np.unique(own, return_inverse=True)[1].ravel() for own in (whole["company_id"].to_pylist(), stored))
     )
     assert min(shared.pair_precision, shared.pair_recall) >= 0.95
-
-
-def test_a_small_run_into_a_large_store_builds_on_the_stored_clusters(tmp_path, monkeypatch):
-    rows, _ = duplicated_list(1500, 0, rows_per_company=4)
-    store = Store(tmp_path / "firms.db", threads=1)
-    store.ingest(rows[:1350], "erp")
-    derived, before = Store(shutil.copy(store.path, tmp_path / "derived.db"), threads=1), state(store)
-    derived.ingest(rows[1350:], "crm")
-    monkeypatch.setattr("samefirm.store.neighbourhood._FEW_ROWS", 100)
-    run = store.ingest(rows[1350:], "crm").run
-    after = state(store)
-    for grain in range(3):
-        assert len({(place[grain], after[row][grain]) for row, place in before.items()}) == len(
-            {place[grain] for place in before.values()}
-        )
-        labels = (
-            np.unique([own[grain] for own in places.values()], return_inverse=True)[1]
-            for places in (state(derived), after)
-        )
-        shared = score_clusters(*labels)
-        assert min(shared.pair_precision, shared.pair_recall) >= 0.95
-    assert all(entry.reason for entry in store.log(run=run).entries)
-    store.undo(run=run)
-    assert state(store) == before
-
-
-def test_a_table_of_just_the_new_rows_keys_finds_the_same_pairs():
-    index = Index(normalize(duplicated_list(1500, 0)[0], {}, Config().rules), Config())
-    rows = np.arange(0, 1500, 15, dtype=np.int32)
-    found = index.search_from(rows, just_once=True)
-    assert len(found.left) and all(map(np.array_equal, found, index.search_from(rows)))

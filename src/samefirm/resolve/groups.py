@@ -17,5 +17,5 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     edges = Edges.concat([ladder.joinable(ladder.pairs.judge(scores, "group")) for scores in (shared, sure)])
     del shared, sure
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
-    groups.join(ladder.cohesive(edges, groups, "group", ladder.given["group"], ties=False), forbidden, ties=False)
+    groups.join(ladder.cohesive(edges, groups, "group", ties=False), forbidden, ties=False)
     ladder.unjoined_groups = edges.take(groups.apart(edges.left, edges.right))

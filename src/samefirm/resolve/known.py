@@ -29,7 +29,6 @@ class Known(NamedTuple):
     is_new: Flags
     age: NDArray[np.integer] | None = None  # lower for older rows
     may_leave: Callable[[Ints], Flags] | None = None  # says which of some rows may; by default, none
-    group: NDArray[np.integer] | None = None  # If given, the stored clusters are taken as they are, and not derived.
 
     def astray(self, company: Ints) -> Flags:
         """Say which rows these labels part from the larger, or else the older, part of their stored company."""
@@ -37,21 +36,6 @@ class Known(NamedTuple):
 
     def has_new_row(self, edges: Edges) -> Flags:
         return self.is_new[edges.left] | self.is_new[edges.right]
-
-
-def start_from_known(ladder: Ladder, known: Known) -> None:
-    """Begin with the stored clusters, if they are taken as they are.
-
-    Each row is tied to the first of its cluster, with which a row that joins it must then agree too.
-    """
-    if known.group is not None:
-        ladder.sites, ladder.companies = Clusters(known.site), Clusters(known.company)
-        for grain, stored in zip(GRAINS, (known.site, known.company, known.group), strict=True):
-            first = Clusters(stored).labels
-            rows = where(first != np.arange(len(first)))
-            ladder.given[grain] = [Edges.of(first[rows], rows, 1, 0, True, Rule.NAME, grain)]
-        ladder.sites.merges += ladder.given["site"]
-        ladder.companies.merges += ladder.given["company"]
 
 
 def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
@@ -66,7 +50,7 @@ def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     ladder.join_by_rule(companies, Edges.concat([followed, derived.take(firm)]))
 
     # What made two rows one company comes first, so that no other tie outlives it when a run is undone.
-    merges = Edges.concat([derived.take(known.has_new_row(derived) | (known.group is None)), *ladder.sites.merges])
+    merges = Edges.concat([derived, *ladder.sites.merges])
     edges = _followed(ladder, ladder.sites, merges, sites.labels, known.is_new, "site")
     edges = _through_new_rows(edges, ladder.sites.labels, known)
     sites.join(edges.take(~companies.apart(edges.left, edges.right)), [ladder.forbidden["site"]], ties=False)

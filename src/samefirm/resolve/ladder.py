@@ -50,7 +50,6 @@ class Ladder:
         self.pairs, self.clues, self.forbidden = pairs, pairs.index.clues, forbidden
         self.sites, self.companies = (Clusters(np.arange(len(self.clues))) for _ in range(2))
         self.judged: list[Edges] = []
-        self.given: dict[Grain, list[Edges]] = {grain: [] for grain in GRAINS}  # the ties that it starts from
         self.unjoined_groups = Edges.concat([])  # matches at the group grain that joined nothing
         rows = len(self.clues)
         self.facts, self._known_apart, self.closed = facts, facts.vetoes("company", rows), facts.master[:0]
@@ -176,7 +175,7 @@ class Ladder:
         names = numbered(combine(self.clues.names.whole[rows], thicket[rows].astype(np.uint64))).first
         is_plain = np.bincount(thicket[rows[names]], minlength=len(thicket))[thicket[edges.left]] <= _FEW_NAMES
         edges = edges.take(is_plain | holds(edges.reason, ONE_NAME | Finding.INITIALS | TOGETHER))
-        return self.cohesive(edges, self.companies, "company", self.sites.merges + self.given["company"])
+        return self.cohesive(edges, self.companies, "company", self.sites.merges)
 
     def located(self, clusters: Clusters) -> Veto:
         """Make a veto that keeps apart any two of these clusters that say where they are."""

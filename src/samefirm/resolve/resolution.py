@@ -28,7 +28,7 @@ from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.comparisons import Comparisons
 from samefirm.resolve.corrections import as_veto, kept_apart
 from samefirm.resolve.groups import join_groups
-from samefirm.resolve.known import Known, follow_known, start_from_known
+from samefirm.resolve.known import Known, follow_known
 from samefirm.resolve.ladder import Ladder
 from samefirm.resolve.order import inverse
 from samefirm.resolve.questions import group_questions, open_questions
@@ -88,12 +88,9 @@ def resolve(
         named.append(Together(Rule.ID, _repeated_ids(origins)))
     del origins  # A long list needs the room.
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
-    if known:
-        start_from_known(ladder, known)
     ladder.join_what_is_known()
     ladder.climb()
     threads, groups = index.config.threads if rows >= _WORTH_THREADS else 1, Clusters(ladder.companies.labels)
-    groups.join(Edges.concat(ladder.given["group"]), [], ties=False)
     side_by_side(threads, lambda: gather_sites(ladder), lambda: join_groups(ladder, groups))
     if answers:
         obey_by_rank(ladder, groups, answers, written.apart)

@@ -33,9 +33,6 @@ from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.revisions import settled_companies
 
-# The stored clusters around new rows are derived again if they are small, or if the new rows are a large share of
-# the store. So the work stays in proportion to what has arrived. Otherwise they are taken as they are.
-_FEW_ROWS, _LARGE_SHARE = 8000, 0.15
 _WORTH_THREADS = 5000  # rows
 
 
@@ -70,10 +67,8 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     order, origins = _content_order(db, indexed, members[0])
     rows, places = members[0, order], members[1:, order]
     here = _renumbering(indexed, positions := indexed.positions(rows))
-    is_new, has_facts = np.isin(positions, fresh), bool(len(facts.master) or facts.together or facts.separate)
-    were_placed = np.isin(places[COMPANY, is_new], places[COMPANY, ~is_new]).any()
-    if is_derived := has_facts or were_placed or len(rows) <= _FEW_ROWS or len(fresh) >= _LARGE_SHARE * len(index):
-        likely = Scores.concat([likely, _likely(matcher, _among_stored(index, positions[~is_new], here, likely))])
+    is_new = np.isin(positions, fresh)
+    likely = Scores.concat([likely, _likely(matcher, _among_stored(index, positions[~is_new], here, likely))])
     likely = likely._replace(left=here[likely.left], right=here[likely.right])
     likely = likely.take((likely.left >= 0) & (likely.right >= 0))
 
@@ -85,7 +80,7 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
         company = places[COMPANY, some]
         return is_met[some] & ~np.isin(company, list(settled_companies(db, distinct(company[is_met[some]]))))
 
-    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave, None if is_derived else places[GROUP])
+    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave)
     facts, answers = _with_stored_links(facts.take(here), places[COMPANY]), _answers_on(db, rows, places)
     found = resolve(*weighed_within(matcher.take(positions), likely), origins, answers, known, facts=facts)
     return Neighbourhood(rows, places, is_new, found, known.astray(found.company))
