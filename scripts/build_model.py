@@ -79,8 +79,8 @@ TRAPPED_TRUE_WEIGHTS = {
     **dict.fromkeys(["is_other_branch", "is_other_character"], 1),
 }
 SWITCHBOARD_WEIGHT = 4  # Sister bodies with one phone are few, and a phone nearly always means a match.
-# A true pair of two lists counts this much. At 1, the scores of companies are too low, and those of sites too high.
-LINK_WEIGHT = {"site": 0.8, "company": 1.5, "group": 1}
+# A true pair of two lists counts this much, since the registers' pairs make the scores of companies too low.
+LINK_WEIGHT = {"site": 1, "company": 1.5, "group": 1}
 TRADE_ADDED_WEIGHT = 4  # A name with its trade, at one door, is a true pair that looks much like a department.
 SISTER_WEIGHT = 2  # Most true pairs of a group are one company, and teach nothing of the others.
 # Clubs and public bodies at two doors are hardly ever one family. These are the weights of false and of true pairs.
