@@ -2,6 +2,8 @@
 
 import pytest
 
+from samefirm import SamefirmError
+
 HEADER = "id|name|city|Invoice|Amount\n"
 JANUARY = "1|Okapi Freight|Tampa|A1|100\n1|Okapi Freight|Tampa|A2|20\n2|Pellam Books|Bath|A3|5\n"
 FEBRUARY = "1|Okapi Freight|Tampa|B1|3\n2|Pellam Books|Bath|B2|4\n"
@@ -81,6 +83,20 @@ def test_a_source_is_a_ledger_from_the_first_file_that_repeats_an_id(shop):
     shop.ingest("ap", HEADER + FEBRUARY)
     shop.ingest("ap", HEADER + JANUARY)
     assert totals(shop) == {"C1": 123, "C2": 9}
+
+
+@pytest.mark.parametrize("first_repeats", [True, False])
+@pytest.mark.parametrize(("choice", "total"), [({"snapshot": True}, 201), ({"force": True}, 401)])
+def test_a_changed_amount_in_a_list_with_one_repeated_id_is_not_added_unasked(shop, first_repeats, choice, total):
+    others = "".join(f"{id}|Firm {id}|Bath||1\n" for id in range(2, 20))
+    repeat = "2|Firm 2|York||1\n"
+    shop.ingest("erp", HEADER + "1|Okapi Freight|Tampa||200\n" + others + repeat * first_repeats)
+    later = HEADER + "1|Okapi Freight|Tampa||201\n" + others + repeat
+    with pytest.raises(SamefirmError, match="only 1 of its 19 ids, so it may be a list or a ledger"):
+        shop.ingest("erp", later)
+    assert totals(shop)["C1"] == 200
+    shop.ingest("erp", later, **choice)
+    assert totals(shop)["C1"] == total
 
 
 def test_further_addresses_of_one_id_are_added(shop):

@@ -172,7 +172,8 @@ def _largest_merges(
             inside = merges.take(is_own[merges.left] & is_own[merges.right])
             reasons = list(dict.fromkeys(inside.take(slice(3 * ROWS_SHOWN)).reasons().to_pylist()))
         reasons[ROWS_SHOWN:] = ["and others"] * (len(reasons) > ROWS_SHOWN)
-        lines.append([(kept,), tuple(others), tuple(reasons), len(own), *([money.total(is_own)] if money else [])])
+        why = (" / ".join(reasons),)  # On lines of their own, they would seem to belong to the rows beside them.
+        lines.append([(kept,), tuple(others), why, len(own), *([money.total(is_own)] if money else [])])
     header = ["Row that survives", "Also listed as", "Why", "Rows", *([money.header] if money else [])]
     note = "Check these first: a wrong merge does most harm here."
     return Table(titled("The largest merges", money), header, lines, len(merged), note=note)

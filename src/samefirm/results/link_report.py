@@ -76,7 +76,7 @@ def _largest_matches(
         names, reasons = zip(*(next(records) for _ in rows[:ROWS_SHOWN]), strict=True)
         names += (f"and {len(rows) - ROWS_SHOWN:,} more",) * (len(rows) > ROWS_SHOWN)
         total = [money.total(links.right[rows])] if money else []
-        lines.append([(label,), names, tuple(dict.fromkeys(reasons)), len(rows), *total])
+        lines.append([(label,), names, reasons, len(rows), *total])
     header = ["Reference", "Matched by", "Why", "Records", *([money.header] if money else [])]
     note = "Check these first: a wrong match does most harm here."
     return Table(titled("The largest matches", money), header, lines, len(matched), note=note)

@@ -11,9 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.store.database import AMONG, Database, Longs, column, many
+from samefirm.arrays.order import distinct
+from samefirm.errors import SamefirmError
+from samefirm.store.database import AMONG, Database, Longs, column, many, numbers
 from samefirm.store.sightings import Cells, read_cells
+from samefirm.tables import Source
 
+_FEW_IDS = 0.1  # as a share of a source's
 Key = tuple[int, int]  # the identity of a line's id, and a hash of some of its cells
 
 
@@ -32,6 +36,30 @@ def is_ledger(db: Database, source: str) -> bool:
         AND run IN (SELECT id FROM runs WHERE json_type(roles, '$.id') NOTNULL)
         GROUP BY identity HAVING count(*) > 1 LIMIT 1"""
     return bool(column(db, query, source))
+
+
+def refuse_a_doubtful_ledger(db: Database, source: Source, new: Sequence[int], given: Longs) -> None:
+    """Refuse `new` lines that may as well replace stored ones, where hardly any id of the source has several.
+
+    `given` holds the sightings of the file's lines.
+    """
+    query = "SELECT identity, row, sighting FROM rows CROSS JOIN active ON row = id WHERE source = ?"
+    identity, row, sighting = numbers(db, query, source.name)
+    is_new, is_given = np.isin(row, new), np.isin(sighting, given)
+    changed, ids = np.intersect1d(identity[is_new], identity[~is_given]), len(distinct(identity))
+    repeated = np.union1d(*(_repeated(identity[lines]) for lines in (~is_new, is_given)))
+    if len(changed) and len(repeated) < _FEW_IDS * ids:
+        raise SamefirmError(
+            f"{source.name} has several lines for only {len(repeated):,} of its {ids:,} ids, so it may be a list or a "
+            f"ledger, and {source.reader.label} has other lines for {len(changed):,} of them. Nothing was changed. "
+            "If the file is the whole list, ingest it as a snapshot. Otherwise check that its lines add to the stored "
+            "ones. If so, add --force, or force=True in Python."
+        )
+
+
+def _repeated(values: Longs) -> Longs:
+    values, counts = np.unique(values, return_counts=True)
+    return values[counts > 1]
 
 
 def copies_in_list(db: Database, source: str, identity: Longs) -> Longs:

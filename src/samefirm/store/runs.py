@@ -113,6 +113,8 @@ def ingest(
     retired = versions.retire(db, run.id)
     if not force:
         _refuse_a_large_loss(command, source, rows_before, len(retired))
+        if run.is_ledger and run.new and not snapshot:
+            ledgers.refuse_a_doubtful_ledger(db, source, run.new, held)
     versions.update_members(db, retired)
     requeue(db, set(company_of(db, retired).values()))
     has_changed = is_chosen or run.new or run.edited or run.restored or retired
