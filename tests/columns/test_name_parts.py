@@ -269,6 +269,10 @@ def test_a_country_in_brackets_at_the_end_is_the_rows_own(name, country, expecte
     assert read(name, Field.NAME, Field.COUNTRY, country=country) == expected
 
 
+def test_a_name_with_its_country_stays_as_an_alias():
+    assert read("Okapi (Germany)", Field.ALIAS) == read("Okapi (Germany) GmbH") == "okapi germany"
+
+
 @pytest.mark.parametrize(
     "name", ["Okapi SICAV - Bonds", 'Okapi UG (haftungsbeschränkt) & Co. KG "Ida"', "Okapi Legion Unit 25"]
 )

@@ -32,7 +32,10 @@ def countries(values: pa.StringArray) -> pa.StringArray:
 
 
 def countries_from_names(names: pa.StringArray, cells: pa.StringArray) -> tuple[pa.StringArray, pa.StringArray] | None:
-    """Move the country of `Okapi (Germany)` to the country cell, unless that has another. Return None if none moves."""
+    """Move the country of `Okapi (Germany)` to the country cell, unless that has another. Return None if none moves.
+
+    The whole stays as an alias, since the firm may be Okapi (Germany) GmbH.
+    """
     offsets, data = raw_bytes(names)
     moved = (data.take(offsets[1:] - 1, mode="clip") == ord(")")) & (offsets[1:] > offsets[:-1])
     if not moved.any():
@@ -45,7 +48,8 @@ def countries_from_names(names: pa.StringArray, cells: pa.StringArray) -> tuple[
     if not fits.true_count:
         return None
     moved[moved] = fits.to_numpy(zero_copy_only=False)
-    rest = pc.struct_field(parts, "name").filter(fits)
+    short = pc.struct_field(parts, "name").filter(fits)
+    rest = pc.binary_join_element_wise(short, "dba", short, notes.filter(fits), " ")
     return replace_where(names, moved, rest), replace_where(cells, moved, noted.filter(fits))
 
 

@@ -29,9 +29,7 @@ TYPE_WEIGHTS = dict.fromkeys(Key, 1.0) | {
     Key.IDENTIFIER: 8.0,
 }
 DECISIVE = 5.0  # a record with such a partner from its small blocks need not read its large ones
-# A partner with less than this share of the best one's score is dropped: where a record has one right answer in a long
-# list, and elsewhere.
-FAR_BEHIND, VERY_FAR_BEHIND = 0.45, 0.175
+FAR_BEHIND = 0.35  # a partner with less than this share of the best one's score is dropped
 
 # In long lists, a record first tries the few keys that say both who and where it is. If they give it a partner with
 # this score, the search ends, and its scores are raised by what the other keys would usually have added.
@@ -76,9 +74,9 @@ def search(
     limits = _Limits(settings.per_record, DECISIVE, FAR_BEHIND)
     if own_rows is not None:  # Within one list, a record's second-best partner is as true as its best.
         # Only a very long list goes without some types, so that it scores less, and its large blocks cost the most.
-        limits = limits._replace(decisive=2 * DECISIVE if types is None else DECISIVE / 2, far_behind=VERY_FAR_BEHIND)
+        limits = limits._replace(decisive=2 * DECISIVE if types is None else DECISIVE / 2, far_behind=FAR_BEHIND / 2)
     if table.effort == Effort.THOROUGH:
-        limits = limits._replace(decisive=np.inf, far_behind=VERY_FAR_BEHIND / (1 if own_rows is None else 2))
+        limits = limits._replace(decisive=np.inf, far_behind=limits.far_behind / 2)
     rows = np.arange(len(coordinates), dtype=np.int32)
     searcher = _Searcher(table, sides, coordinates, settings, np.full_like(rows, -1) if own_rows is None else own_rows)
     if table.effort == Effort.THOROUGH:
