@@ -54,8 +54,12 @@ def open_pairs(
 ) -> list[Pair]:
     """List the open questions, likeliest first, with those on groups last."""
     where = "score BETWEEN ? AND ?" + " AND (left_company = ? OR right_company = ?)" * bool(company)
+    parameters = [*(scores or (0, 1)), *[company, company] * bool(company)]
+    on_companies = f"SELECT entry FROM queue WHERE {where} ORDER BY score DESC, entry"
+    if limit and len(found := _read(db, on_companies, parameters, limit, offset)) == limit:
+        return found  # Those on groups take long to find.
     query = f"SELECT entry FROM {QUESTIONS} WHERE {where} ORDER BY on_groups, score DESC, entry"
-    return _read(db, query, [*(scores or (0, 1)), *[company, company] * bool(company)], limit, offset)
+    return _read(db, query, parameters, limit, offset)
 
 
 def open_scores(db: Database) -> dict[int, tuple[float, str, str]]:
