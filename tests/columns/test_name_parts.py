@@ -161,6 +161,13 @@ def test_a_trust_is_the_business_and_its_trustee_another_name(name, expected):
     assert read(name, Field.NAME, Field.ALIAS) == expected
 
 
+@pytest.mark.parametrize(
+    ("one", "other"), [("Okapi II Holdings 2 LLC", "Okapi II Holdings LLC"), ("青山二十二局集团", "青山二十局集团")]
+)
+def test_a_number_that_comes_again_makes_another_name(one, other):
+    assert set(read(one).split()) > set(read(other).split())
+
+
 def test_each_of_several_aliases_is_kept():
     found = read("Okapi fka Harlow Dental", Field.ALIAS, Field.CLUE, alias="Torvexa Inc\nBrindle")
     assert found == ("harlow dental torvexa brindle", "alias:harlowdental alias:torvexa alias:brindle")

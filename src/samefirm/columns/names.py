@@ -14,6 +14,7 @@ from samefirm.columns.false_names import in_distributors, in_placeholders
 from samefirm.columns.kinds import ColumnKind, Sheet, clues
 from samefirm.columns.name_parts import Parts, Use, plain_parts, split_parts
 from samefirm.columns.name_tokens import NEXT_LINE
+from samefirm.columns.numerals import with_repeats_doubled
 from samefirm.columns.phrases import joined
 from samefirm.columns.records import Field, Piece
 from samefirm.columns.scripts import NOT_LATIN
@@ -43,7 +44,7 @@ def _read(sheet: Sheet) -> Iterator[Piece]:
     kept, is_name, is_agent = _true_names(parts, sheet.rules.distributors.names)
     lengths = np.diff(parts.words.rows.offsets)
     in_name = kept & np.repeat(is_name, lengths)
-    own = by_record(parts.words.where(in_name))
+    own = with_repeats_doubled(by_record(parts.words.where(in_name)))
     yield Piece.of(Field.NAME, own)
     yield Piece.of(Field.BRANCH, find_branches(own, parts.uses[in_name], by_record(parts.words), sheet))
     is_form = parts.uses == Use.LEGAL.value
