@@ -38,6 +38,7 @@ def fits(page):
 def test_a_wide_list_is_mended_and_run_by_keyboard_on_a_phone_and_outlasts_its_tab(context, app, workbook, vendors):
     rows = [row | {f"{LONG} {n}": f"<img src=x> {LONG}" for n in range(19)} for row in vendors]
     page = context.new_page()
+    page.on("filechooser", lambda _: None)  # Playwright does not wait for a first listener, so a key can overtake it.
     page.goto(app.address)
     tab_to(page, page.locator("#files"))
     with page.expect_file_chooser() as chooser:
