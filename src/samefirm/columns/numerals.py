@@ -10,7 +10,7 @@ from samefirm.arrays.kernels import Flags, Hashes, Ragged
 from samefirm.arrays.keys import combine
 from samefirm.arrays.order import numbered
 from samefirm.columns.cells import matches
-from samefirm.columns.phrases import are_among, hashes_of
+from samefirm.columns.phrases import find_sorted, hashes_of
 from samefirm.columns.words import Words, as_bytes, as_numpy, hash_words
 from samefirm.tables.text import first_bytes, lengths
 
@@ -31,11 +31,11 @@ def with_repeats_doubled(names: Words) -> Words:
 
     So `Okapi 2 Holdings 2` is not `Okapi 2 Holdings`, and 二十二 is not 二十.
     """
-    (offsets, ids), first = names.rows, first_bytes(names.vocabulary)
-    is_number = ((first >= ord("0")) & (first <= ord("9"))) | are_among(names.vocabulary, _han_digits())
+    (offsets, ids), first, hashes = names.rows, first_bytes(names.vocabulary), hash_words(as_bytes(names.vocabulary))
+    is_number = ((first >= ord("0")) & (first <= ord("9"))) | (find_sorted(_han_digits(), hashes) >= 0)
     if len(places := np.flatnonzero(is_number.take(ids))) < 2:
         return names
-    keys = combine(hash_words(as_bytes(names.vocabulary))[ids[places]], names.rows_of(places).astype(np.uint64))
+    keys = combine(hashes[ids[places]], names.rows_of(places).astype(np.uint64))
     if not len(again := np.delete(places, numbered(keys).first)):
         return names
     words, ids = names.vocabulary.take(ids[again]), ids.copy()

@@ -27,6 +27,7 @@ from samefirm.match.own_columns import OwnColumns
 
 LONG_RECORDS = 250_000  # A longer list does less for each record when it is searched against itself.
 _ADDED_WORDS_FROM = 2_000_000  # rows at most
+_WORTH_THREADS = 5000  # rows
 _FEW_SEARCHERS = 0.15  # of the rows
 _PER_IDENTIFIER = 4  # rows, for one number, domain or account of a record
 
@@ -87,6 +88,11 @@ class Index:
     @property
     def records(self) -> Records:
         return self.references.records
+
+    @property
+    def threads(self) -> int:
+        """Return how many threads are worth starting for jobs on all the rows."""
+        return self.config.threads if len(self) >= _WORTH_THREADS else 1
 
     def take(self, rows: Ints) -> "Index":
         """Return an index of some of the rows, which keeps the counts of them all."""

@@ -89,7 +89,7 @@ class Comparisons:
         """Say how far each pair scores above what those of one cluster need. One that a rule stops counts as 0."""
         scores = self.score(left, right)
         score = scores.at(grain)
-        if grain != "group":  # Only the pair that joins two groups needs a brand in common.
+        if grain != "group":  # Only the pair that joins two groups must pass the rules.
             score = score * (self.matcher.judge(scores, grain).score >= score)
         return score - np.float32(min(_LEAST_MEAN, self.matcher.limits(grain).match))
 

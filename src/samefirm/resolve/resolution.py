@@ -35,8 +35,6 @@ from samefirm.resolve.questions import group_questions, open_questions
 from samefirm.resolve.sites import gather_sites
 from samefirm.tables.text import hash_text, one_chunk
 
-_WORTH_THREADS = 5000  # rows
-
 
 @dataclass(frozen=True)
 class Resolution:
@@ -90,7 +88,7 @@ def resolve(
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
     ladder.join_what_is_known()
     ladder.climb()
-    threads, groups = index.config.threads if rows >= _WORTH_THREADS else 1, Clusters(ladder.companies.labels)
+    threads, groups = index.threads, Clusters(ladder.companies.labels)
     side_by_side(threads, lambda: gather_sites(ladder), lambda: join_groups(ladder, groups))
     if answers:
         obey_by_rank(ladder, groups, answers, written.apart)

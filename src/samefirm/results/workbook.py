@@ -1,8 +1,6 @@
 """Writes results.xlsx."""
 
-import gc
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
 from itertools import repeat, takewhile
@@ -17,6 +15,7 @@ import pyarrow.compute as pc
 
 from samefirm.answers.accounts import masked, masked_column
 from samefirm.answers.files import QUEUE_SHEET
+from samefirm.arrays.memory import collector_paused
 from samefirm.progress import announce
 from samefirm.report import Figures, Heading, Lead, Notes, Section, Table
 from samefirm.report.sections import Value
@@ -35,19 +34,7 @@ _LINE_POINTS, _MOST_POINTS = 15, 409  # of a row's height
 _NOT_ONLY_WORDS = r"(?im)^[^\pL]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\W*\d"
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Pause the garbage collector, which would spend a tenth of the time going through the cells that are held."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
+@collector_paused()
 def write_workbook(path: Path, summary: Sequence[Section], sheets: Mapping[str, pa.Table]) -> None:
     """Write a workbook in which text stays text, whatever it looks like, and numbers are numbers."""
     from xlsxwriter import Workbook

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.arrays.kernels import Ints
+from samefirm.arrays.memory import collector_paused
 from samefirm.columns import Records
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import ROLES
@@ -25,7 +26,6 @@ from samefirm.store.database import AMONG, Database, columns, many, remembered
 from samefirm.store.engine import Engine, Indexed
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
 from samefirm.store.mates import Mates
-from samefirm.store.memory import collector_paused
 from samefirm.store.queue import HELD_ROWS, held_among
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
 

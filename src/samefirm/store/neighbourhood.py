@@ -33,8 +33,6 @@ from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.revisions import settled_companies
 
-_WORTH_THREADS = 5000  # rows
-
 
 class Neighbourhood(NamedTuple):
     """Whole groups of stored rows, as they are stored and as they were `found` afresh."""
@@ -53,7 +51,7 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     """
     matcher, index, fresh = indexed.matcher, indexed.matcher.index, indexed.positions(list(new))
     blocked, sharing = side_by_side(
-        index.config.threads if len(index) >= _WORTH_THREADS else 1,
+        index.threads,
         lambda: index.search_from(fresh, just_once=True),
         lambda: _sharing_keys(index.clues, fresh),
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from samefirm.arrays.memory import collector_paused
 from samefirm.errors import SamefirmError
 from samefirm.judge import Rule
 from samefirm.report.text import counted
@@ -19,7 +20,6 @@ from samefirm.store.database import AMONG, Database, Longs, column, insert, many
 from samefirm.store.engine import Engine
 from samefirm.store.ids import company_of
 from samefirm.store.log import Command, Entry, next_number
-from samefirm.store.memory import collector_paused
 from samefirm.store.notations import FileNotation
 from samefirm.store.placement import place
 from samefirm.store.queue import group_questions, pairs_left, requeue

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from time import time
 
+from samefirm.arrays.memory import collector_paused
 from samefirm.errors import SamefirmError
 from samefirm.store.database import Database, column
 from samefirm.store.mates import Mates
-from samefirm.store.memory import collector_paused
 from samefirm.store.store import Store
 
 _COMPANIES_AT_ONCE = 10_000
