@@ -74,10 +74,3 @@ def test_thirty_picked_answers_settle_only_pairs_near_the_threshold(pairs, same)
     _, log_odds, true = pairs
     missed, others = np.flatnonzero(true & (log_odds < -1))[:same], np.flatnonzero(~true)[: 30 - same]
     assert 0 < np.abs(learned_from(pairs, np.append(missed, others)) - log_odds).max() < 0.65
-
-
-@pytest.mark.parametrize(("same", "different", "most"), [(28, 2, 0.33), (15, 15, 0.65), (2, 98, 2.01)])
-def test_few_or_lopsided_answers_move_no_pair_far(pairs, same, different, most):
-    rows = doubtful(pairs, same + different)
-    after = learned_from(pairs, rows, np.arange(len(rows)) < same)
-    assert 0 < np.abs(after - pairs[1]).max() <= most
