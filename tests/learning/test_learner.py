@@ -74,3 +74,17 @@ def test_thirty_picked_answers_settle_only_pairs_near_the_threshold(pairs, same)
     _, log_odds, true = pairs
     missed, others = np.flatnonzero(true & (log_odds < -1))[:same], np.flatnonzero(~true)[: 30 - same]
     assert 0 < np.abs(learned_from(pairs, np.append(missed, others)) - log_odds).max() < 0.65
+
+
+@pytest.mark.parametrize(("same", "different", "most"), [(28, 2, 0.33), (15, 15, 0.65), (2, 98, 2.01)])
+def test_few_or_lopsided_answers_move_no_pair_far(pairs, same, different, most):
+    rows = doubtful(pairs, same + different)
+    after = learned_from(pairs, rows, np.arange(len(rows)) < same)
+    assert 0 < np.abs(after - pairs[1]).max() <= most
+
+
+def test_missed_matches_that_somebody_searched_for_do_not_merge_all_unlikely_pairs(pairs):
+    log_odds = pairs[1]
+    near, found = np.argsort(np.abs(log_odds))[:60], np.flatnonzero((log_odds < -3) & (log_odds > -6))[:30]
+    rows, same = np.append(near, found), np.append(np.arange(60) % 2 == 0, np.ones(30, bool))
+    assert (learned_from(pairs, rows, same)[log_odds < -3] > 0).mean() < 0.02

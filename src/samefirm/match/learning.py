@@ -25,10 +25,9 @@ LOCAL_VARIANCE, OVERALL_VARIANCE, SLOPE_VARIANCE = 6.0, 0.3, 0.4
 SCALES = (0.02, 0.3, 1.0, 3.0)
 REACH = 1.25  # of an answer, in mean squared distances between answers
 SURE = 4.0  # log-odds above which a shift fades out, so that no answer undoes the plain matches
+UNLIKELY = -1.5  # log-odds below which a `same` may have been searched for
 FARTHEST = 9.0  # Pairs beyond these log-odds, either way, neither teach nor move.
-# People choose what they answer, so a few answers, or nearly all of one kind, may be no fair sample. The largest shift
-# is 0.3 after 28 `same` and 2 `different`, 0.6 after 15 of each, and 7 after 50 of each.
-SUPPORT_PER_SHIFT = 700
+SUPPORT_PER_SHIFT, FAIR_SAMPLE = 700, 15  # the latter in answers of each kind
 PAIRS_AT_ONCE = 8192
 
 
@@ -70,13 +69,22 @@ def learn(features: Mapping[str, Floats], log_odds: Floats, same: Flags, thresho
     points, log_odds, same = _points(answered, features, log_odds, rows), log_odds[rows], same[rows]
     centres = np.unique(points[:: -(-len(rows) // MOST_CENTRES)], axis=0)
     reach = REACH * max(_squared_distances(centres, centres).mean(), 1.0)
-    support = len(same) * float(np.sqrt(same.sum() * (~same).sum()))
-    learned = Learned(answered, centres, reach, np.zeros(len(centres)), support / SUPPORT_PER_SHIFT)
+    learned = Learned(answered, centres, reach, np.zeros(len(centres)), _largest_shift(same))
     design = _fade(log_odds)[:, None] * learned.likeness(points)
     penalty = learned.likeness(centres) + 1e-4 * np.eye(len(centres))
-    trust = _trust(sigmoid(log_odds) >= threshold, same)
+    trust = _trust(log_odds, same, threshold)
     weights, likelihood = zip(*(_fit(design, penalty / scale, log_odds, same, trust) for scale in SCALES), strict=True)
     return replace(learned, weights=np.average(weights, 0, np.exp(np.array(likelihood) - max(likelihood))))
+
+
+def _largest_shift(same: Flags) -> float:
+    """People choose what they answer, so a few answers, or nearly all of one kind, may be no fair sample.
+
+    The bound is 0.3 after 28 `same` and 2 `different`, and 0.6 after 15 of each. From a fair sample on it grows faster.
+    """
+    fewer, more = sorted(np.bincount(same, minlength=2).tolist())
+    beyond_fair = max(1, len(same) * fewer / (2 * FAIR_SAMPLE**2))
+    return len(same) * (fewer * more) ** 0.5 * beyond_fair / SUPPORT_PER_SHIFT
 
 
 def question_order(score: Floats, threshold: float, stakes: NDArray[np.floating] | None = None) -> NDArray[np.intp]:
@@ -107,14 +115,17 @@ def _fade(log_odds: Floats) -> Floats:
     return sigmoid(SURE - log_odds)
 
 
-def _trust(was_match: Flags, same: Flags) -> Matrix:
-    """Each answer's weight. All splits of matches together count no more than the matches that were confirmed.
+def _trust(log_odds: Floats, same: Flags, threshold: float) -> Matrix:
+    """Weigh each answer. People correct the mistakes that they come across, and say nothing of what is right.
 
-    People split the wrong matches that they come across and say nothing of the right ones. Taken as a sample, twenty
-    splits would teach that every match is wrong.
+    Taken as a sample, twenty splits would teach that every match is wrong, and twenty missed matches that every
+    unlikely pair is one. So among either kind of pair, all corrections together count no more than the confirmations.
     """
-    is_split = was_match & ~same
-    return np.where(is_split, min(1.0, (1 + np.sum(was_match & same)) / (1 + is_split.sum())), 1.0)
+    trust = np.ones(len(same))
+    for among, is_correction in ((sigmoid(log_odds) >= threshold, ~same), (log_odds < UNLIKELY, same)):
+        confirmed, corrected = np.bincount(is_correction[among], minlength=2)
+        trust[among & is_correction] = min(1.0, (1 + confirmed) / (1 + corrected))
+    return trust
 
 
 def _fit(design: Matrix, penalty: Matrix, log_odds: Floats, same: Flags, trust: Matrix) -> tuple[Matrix, float]:
