@@ -4,6 +4,8 @@ import pytest
 
 from samefirm import SamefirmError
 
+SYLLABLES = [consonant + vowel + "x" for consonant in "kmptz" for vowel in "aeiou"]
+
 
 def at(name, address="12 Mill Road", city="Dayton", **more):
     return {"name": name, "address": address, "city": city, "region": "OH"} | more
@@ -377,3 +379,13 @@ def test_a_long_list_makes_no_chain_of_names_that_each_match_only_their_neighbou
     rows = [{"name": f"{word} Mills"} for word in words]
     scores = {(one, other): 0.95 for one in range(10) for other in range(one + 1, min(one + 3, 10))}
     assert all(max(group) - min(group) <= 4 for group in ladder(rows, scores).groups)
+
+
+def test_a_name_of_words_that_many_strangers_have_is_no_reason_to_merge_but_a_chains_name_is(ladder):
+    owners = [f"{start}{end}" for start in ("Ar", "Bel", "Cor", "Dun", "Eld", "Fen") for end in SYLLABLES]
+    strangers = [at(f"{owner} Velmorie", f"{number} Mill Road", "Quenby") for number, owner in enumerate(owners, 1)]
+    chain = [at("Torvexa", f"{number} {owner} Street", "Quenby") for number, owner in enumerate(owners, 1)]
+    namesakes = [at("Quenby Velmorie", address, "Quenby") for address in ("3 Dock Street", "80 Hill Lane")]
+    assert ladder(namesakes).companies == [[0, 1]]
+    assert ladder(namesakes + strangers).companies[:2] == [[0], [1]]
+    assert len(ladder(chain).companies) == 1

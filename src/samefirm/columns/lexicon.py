@@ -26,6 +26,7 @@ from samefirm.arrays.order import order_of
 from samefirm.columns.numerals import are_numerals
 from samefirm.columns.phrases import find_sorted, hashes_of
 from samefirm.columns.records import FIELDS, Field, Records
+from samefirm.columns.widespread import widespread_words
 from samefirm.columns.wordlists import read_list
 from samefirm.columns.words import as_bytes, hash_words
 
@@ -53,7 +54,7 @@ WORD = np.dtype(
         ("length", np.int16),
         ("trade", np.int16),  # its place in trades.txt, counted from 1, or 0
         ("is_numeral", np.bool_),  # a number, an ordinal, a Roman numeral or a single letter
-        ("is_distinctive", np.bool_),  # no numeral, and on no list of common words unless it is fanciful, as Acme is
+        ("is_distinctive", np.bool_),  # no numeral, nor common in this list or, unless fanciful as Acme is, in general
         ("is_fanciful", np.bool_),
         ("is_filler", np.bool_),  # the clue of an alias that several names have, once `Clues.mark_fillers` has run
     ]
@@ -81,6 +82,7 @@ class References:
         is_counted[self.counted] = True
         _count(records.words, is_counted, self.lexicon)
         _weigh(self.lexicon, len(self.counted))
+        self.lexicon["is_distinctive"] &= ~widespread_words(records, self.lexicon["hash"].copy(), is_counted)
 
     def _set(self, records: Records, lexicon: Lexicon) -> None:
         self.records, self.lexicon, self.text = records, lexicon, as_bytes(records.vocabulary)
@@ -163,13 +165,13 @@ def describe_words(vocabulary: pa.Array, sounds: Hashes) -> Lexicon:
     lexicon["trade"] = trades[find_sorted(listed, hashes)]
     lexicon["is_numeral"] = are_numerals(vocabulary)
     lexicon["is_fanciful"] = find_sorted(_fanciful(), hashes) >= 0
-    is_unlisted = find_sorted(_prior("common_name_words")[0], hashes) < 0
-    lexicon["is_distinctive"] = (is_unlisted | lexicon["is_fanciful"]) & ~lexicon["is_numeral"]
     return lexicon
 
 
 def _weigh(lexicon: Lexicon, references: int) -> None:
     hashes = lexicon["hash"].copy()
+    is_unlisted = find_sorted(_prior("common_name_words")[0], hashes) < 0
+    lexicon["is_distinctive"] = (is_unlisted | lexicon["is_fanciful"]) & ~lexicon["is_numeral"]
     for weight, count, (common, shares) in (
         ("name_weight", "in_names", _prior("common_name_words")),
         ("address_weight", "in_others", _prior("common_address_words", "street_types")),
