@@ -57,7 +57,7 @@ def test_a_pause_builds_the_index_that_the_next_lookup_needs(store, vendors, mon
         store.ingest(vendors([("7", "Halvorsen Optics", "", "", "", "", "halvorsenoptics.com")]), "crm")
         served.rest()
         assert [path.name for path in store.path.parent.iterdir()] == [store.path.name]
-        monkeypatch.setattr(engine, "Index", None)
+        monkeypatch.setattr(engine, "IndexedRows", None)
         assert served.lookup(website="halvorsenoptics.com").name == "Halvorsen Optics"
 
 

@@ -135,7 +135,7 @@ def test_a_stored_record_reads_back_as_the_normaliser_made_it(shop):
 
 
 def test_a_file_that_comes_in_batches_gives_the_same_companies(shop, monkeypatch):
-    monkeypatch.setattr("samefirm.store.store.ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("samefirm.store.arrivals.ROWS_AT_ONCE", 2)
     text = "name|website\n" + "Tarnwick Tools|tarnwick.com\nOkapi Freight|okapi.com\nZorvane\n" * 2 + "Okapi|okapi.com"
     assert shop.ingest("erp", text).new == 7
     assert [shop.id_of(f"erp:{row}") for row in (4, 5, 7)] == ["C1", "C2", "C2"]

@@ -15,7 +15,7 @@ def totals(shop):
 
 @pytest.fixture(params=[200_000, 2])
 def ledger(shop, request, monkeypatch):
-    monkeypatch.setattr("samefirm.store.store.ROWS_AT_ONCE", request.param)
+    monkeypatch.setattr("samefirm.store.arrivals.ROWS_AT_ONCE", request.param)
     shop.ingest("ap", HEADER + JANUARY)
     return shop
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, offsets_of
-from samefirm.arrays.order import numbered, order_of, starts_run
+from samefirm.arrays.order import as_they_come, order_of, starts_run
 from samefirm.tables.text import hash_text, lengths
 
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
@@ -133,8 +133,8 @@ def shared(keys: Keys, labels: NDArray[Any]) -> Keys:
 
 def distinct_values(keys: Hashes, values: Hashes, counted: Flags) -> Ints:
     """Count, for each entry, the different values among the counted entries that have its key."""
-    distinct, group = numbered(keys)
-    firsts = numbered(combine(keys[counted], values[counted])).first
+    distinct, group = as_they_come(keys)
+    firsts = as_they_come(combine(keys[counted], values[counted])).first
     return np.bincount(group[counted][firsts], minlength=len(distinct))[group].astype(np.int32)
 
 

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samefirm.arrays.kernels import Hashes, Ints, kernel, mix, prefetch
 from samefirm.arrays.threads import side_by_side
 
 _FEW, _MANY = 2000, 200_000
+_AHEAD = 16  # keys, to hide the wait for memory
 
 
 class Numbered(NamedTuple):
@@ -60,6 +62,30 @@ def numbered(keys: NDArray[Any]) -> Numbered:
     starts, number = starts_run(keys[order]), np.empty(len(keys), np.int32)
     number[order] = starts.cumsum(dtype=np.int32) - 1
     return Numbered(order[starts], number)
+
+
+def as_they_come(hashes: Hashes) -> Numbered:
+    """Number the distinct hashes in the order in which they first stand. That needs no sorting, and so less time."""
+    slots, (first, number) = np.zeros(2 << len(hashes).bit_length(), np.int32), np.empty((2, len(hashes)), np.int32)
+    return Numbered(first[: _number(hashes, slots, number, first)], number)
+
+
+@kernel
+def _number(hashes: Hashes, slots: Ints, numbers: Ints, firsts: Ints) -> int:
+    """Return the count of distinct hashes. A slot holds a position plus 1."""
+    count, last = 0, len(slots) - 1
+    for at in range(len(hashes)):
+        prefetch(slots, np.int64(mix(hashes[min(at + 2 * _AHEAD, len(hashes) - 1)]) >> np.uint64(1)) & last)
+        soon = slots[np.int64(mix(hashes[min(at + _AHEAD, len(hashes) - 1)]) >> np.uint64(1)) & last]
+        prefetch(hashes, soon)
+        prefetch(numbers, soon)
+        slot = np.int64(mix(hashes[at]) >> np.uint64(1)) & last
+        while slots[slot] and hashes[slots[slot] - 1] != hashes[at]:
+            slot = (slot + 1) & last
+        if not slots[slot]:
+            slots[slot], numbers[at], firsts[count], count = at + 1, count, at, count + 1
+        numbers[at] = numbers[slots[slot] - 1]
+    return count
 
 
 def highest_of_each(keys: NDArray[Any], scores: NDArray[np.float32]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:

@@ -276,7 +276,7 @@ def rebuild(
     store: StoreArgument,
     config: ConfigOption = None,
     model: ModelOption = None,
-    forget_rules: Annotated[bool, Option("--forget-rules", help="Drop earlier runs' rules and master.")] = False,
+    forget_rules: Annotated[bool, Option("--forget-rules", help="Drop what earlier runs chose.")] = False,
 ) -> None:
     """Derive the keys and companies again from the evidence, as after an upgrade."""
     print(_store(store, config, model=model).rebuild(forget_rules))

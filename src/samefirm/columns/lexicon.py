@@ -72,11 +72,18 @@ class Sides(NamedTuple):
 
 
 class References:
-    """Records, with the counts that words are weighed by. Only the `counted` rows count, by default all."""
+    """Records, with the counts that words are weighed by. Only the `counted` rows count, by default all.
 
-    def __init__(self, records: Records, counted: Callable[["References"], Ints] | None = None) -> None:
+    `words` describes the vocabulary, if that was done before. Its counts are replaced.
+    """
+
+    def __init__(
+        self, records: Records, counted: Callable[["References"], Ints] | None = None, words: Lexicon | None = None
+    ) -> None:
         self._whole: References | None = None
-        self._set(records, describe_words(records.vocabulary, records.sounds))
+        if words is not None:
+            words["in_names"] = words["in_others"] = words["is_filler"] = 0
+        self._set(records, describe_words(records.vocabulary, records.sounds) if words is None else words)
         self.counted = counted(self) if counted else np.arange(len(records), dtype=np.int32)
         is_counted = np.zeros(len(records), np.bool_)
         is_counted[self.counted] = True

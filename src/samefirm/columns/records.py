@@ -1,7 +1,7 @@
 """Normalised records: every field of every record is a list of word ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, mix, row, view
-from samefirm.arrays.order import numbered
+from samefirm.arrays.order import as_they_come, numbered
+from samefirm.arrays.row_cache import Read, RowCache
 from samefirm.columns.phrases import joined
 from samefirm.columns.words import Words, as_bytes, as_strings, gather, hash_words
 from samefirm.errors import SamefirmError
@@ -79,6 +80,7 @@ class Records:
     vocabulary: pa.Array
     sounds: Hashes  # of each word that is in a name, else 0
     coordinates: Floats  # latitude and longitude, NaN if unknown
+    cache: RowCache | None = None  # Only a list that will change has one.
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -100,6 +102,20 @@ class Records:
         _copy_records(self.words, rows, words)
         return Records(words, self.vocabulary, self.sounds, self.coordinates[rows])
 
+    def followed_by(self, added: "Records", order: Ints) -> "Records":
+        """Return what `order` takes from these and some more, whose vocabulary starts with this one."""
+        (offsets, values), more = self.words, added.words
+        check_size(max(len(offsets) + len(more.offsets), len(values) + len(more.values)))
+        words = Ragged(np.append(offsets, more.offsets[1:] + offsets[-1]), np.append(values, more.values))
+        every = Records(words, added.vocabulary, added.sounds, np.concatenate([self.coordinates, added.coordinates]))
+        is_whole = np.array_equal(order, np.arange(len(every)))
+        cache = self.cache and self.cache.changed(len(self), added, None if is_whole else order)
+        return replace(every if is_whole else every.take(order), cache=cache)
+
+    def by_row(self, name: str, read: Callable[["Records"], Read]) -> Read:
+        """Read something that depends on no other row and on no count, so that a list that changes can keep it."""
+        return self.cache.get(name, read, self) if self.cache else read(self)
+
     def without_unused_words(self) -> tuple["Records", Ints]:
         """Return the records with just their own words, and the numbers that those words had."""
         first, numbers = numbered(self.words.values)
@@ -109,6 +125,9 @@ class Records:
 
     def fingerprints(self) -> Hashes:
         """Return a hash of all that is known about each record."""
+        return self.by_row("fingerprints", Records._fingerprints)
+
+    def _fingerprints(self) -> Hashes:
         hashes = self.coordinates.view(np.uint64).ravel().copy()
         _fingerprint(self.words, hash_words(as_bytes(self.vocabulary)), hashes)
         return hashes
@@ -144,24 +163,8 @@ def check_size(cells: int) -> None:
 def unite(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     """Merge vocabularies into one, and say where each given word stands in it."""
     words = pa.concat_arrays(vocabularies)
-    hashes, slots = hash_words(as_bytes(words)), np.full(2 << len(words).bit_length(), -1, np.int32)
-    numbers, firsts = np.empty((2, len(words)), np.int32)
-    count = _number(hashes, slots, numbers, firsts)
-    return words.take(firsts[:count]), np.split(numbers, np.cumsum([len(some) for some in vocabularies])[:-1])
-
-
-@kernel
-def _number(hashes: Hashes, slots: Ints, numbers: Ints, firsts: Ints) -> int:
-    """Number the distinct hashes as they come, note where each first stands, and return their count."""
-    count = 0
-    for at in range(len(hashes)):
-        slot = np.int64(mix(hashes[at]) >> np.uint64(1)) & (len(slots) - 1)
-        while slots[slot] >= 0 and hashes[slots[slot]] != hashes[at]:
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
-            slots[slot], numbers[at], firsts[count], count = at, count, at, count + 1
-        numbers[at] = numbers[slots[slot]]
-    return count
+    first, numbers = as_they_come(hash_words(as_bytes(words)))
+    return words.take(first), np.split(numbers, np.cumsum([len(some) for some in vocabularies])[:-1])
 
 
 def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:

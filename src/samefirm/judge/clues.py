@@ -60,7 +60,7 @@ class Clues:
 
     @once
     def names(self) -> Names:
-        return read_names(self.fields)
+        return self.fields.by_row(read_names)
 
     @once
     def places(self) -> Places:
@@ -72,11 +72,11 @@ class Clues:
 
     @once
     def _claimed(self) -> Identifiers:
-        return read_identifiers(self.fields)
+        return self.fields.by_row(read_identifiers)
 
     @once
     def _aliases(self) -> Identifiers:
-        return read_aliases(self.fields)
+        return self.fields.by_row(read_aliases)
 
     def uses(self) -> Uses:
         """List how these rows use values that others may share, for `find_distrust`."""
@@ -101,10 +101,15 @@ class Clues:
             found = found._replace(trust=np.where(bridges, np.int8(Trust.CLAIMED), found.trust)).take(spared)
         return found.by_row(len(self))
 
+    @property
+    def aliases(self) -> Identifiers:
+        """Return the aliases that few enough names share."""
+        return self._aliases.take(self.distrust.spares(self._aliases)) if len(self._aliases.row) else self._aliases
+
     @once
     def all_names(self) -> ByRow:
         own = Identifiers.of(*Keys.of(self.names.whole), IdentifierKind.NAME, Trust.OWN)
-        aliases = self._aliases.take(self.distrust.spares(self._aliases)) if len(self._aliases.row) else self._aliases
+        aliases = self.aliases
         row, key, trust = (np.append(getattr(own, name), getattr(aliases, name)) for name in ("row", "key", "trust"))
         order = order_of(row)  # Made afresh, the blank columns take no memory.
         found = Identifiers.of(row[order], key, IdentifierKind.NAME, trust[order])

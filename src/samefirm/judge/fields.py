@@ -1,5 +1,6 @@
 """Reads the fields of normalised records in bulk."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Hashes, Ints, Ragged, kernel
 from samefirm.arrays.keys import Keys, where
+from samefirm.arrays.row_cache import Read
 from samefirm.columns import Field, Records
 from samefirm.columns.lexicon import PREFIX_LETTERS, Lexicon
 from samefirm.columns.records import FIELDS, words_of
@@ -17,6 +19,10 @@ from samefirm.columns.words import as_numpy
 class Fields(NamedTuple):
     records: Records
     lexicon: Lexicon
+
+    def by_row(self, read: Callable[["Fields"], Read]) -> Read:
+        """Read something that depends on no other row and on no count."""
+        return self.records.by_row(read.__name__, lambda some: read(Fields(some, self.lexicon)))
 
     def words(self, field: Field) -> tuple[Ints, Ints]:
         """The row and the word id of each word in this field."""

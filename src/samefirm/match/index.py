@@ -9,7 +9,7 @@ import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, positions_in
 from samefirm.arrays.keys import Groups, Keys, combine, rows_of, where
-from samefirm.arrays.order import distinct, numbered, order_of
+from samefirm.arrays.order import as_they_come, distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
@@ -21,6 +21,7 @@ from samefirm.judge import Clues
 from samefirm.judge.trust import Distrust, find_distrust
 from samefirm.match.blocking import Key, KeyTable, build_table, effort_for, search
 from samefirm.match.blocking.budget import Budget, key_budget
+from samefirm.match.blocking.postings import Postings
 from samefirm.match.features import AddedWords, Context, Namesakes, count_changes
 from samefirm.match.features.lookalikes import Lookalikes
 from samefirm.match.own_columns import OwnColumns
@@ -28,7 +29,6 @@ from samefirm.match.own_columns import OwnColumns
 LONG_RECORDS = 250_000  # A longer list does less for each record when it is searched against itself.
 _ADDED_WORDS_FROM = 2_000_000  # rows at most
 _WORTH_THREADS = 5000  # rows
-_FEW_SEARCHERS = 0.15  # of the rows
 _PER_IDENTIFIER = 4  # rows, for one number, domain or account of a record
 
 
@@ -61,9 +61,10 @@ class Index:
         precedence: Hashes | None = None,
         distrust: Callable[[], Distrust] | None = None,
         hidden: Flags | None = None,
+        words: Lexicon | None = None,
     ) -> None:
         self.config, self.hidden = config, np.zeros(len(records), np.bool_) if hidden is None else hidden
-        self.references = References(records, partial(_one_of_each_business, hidden=self.hidden))
+        self.references = References(records, partial(_one_of_each_business, hidden=self.hidden), words)
         self.precedence = np.arange(len(records), dtype=np.uint64) if precedence is None else precedence
         self._distrust = distrust
         self._whole: Index | None = None
@@ -74,8 +75,8 @@ class Index:
         self.budget = key_budget(self.references) if self.is_long and not others else Budget()
 
     def _find_copies(self) -> None:
-        first, number = numbered(self.references.fingerprints + self.hidden)
-        if len(first) < len(number):
+        first, number = as_they_come(self.references.fingerprints + self.hidden)
+        if len(first) < len(number) and (self.precedence[1:] < self.precedence[:-1]).any():
             order = order_of(self.precedence)
             first = order[numbered(number[order]).first]
         self.first_copy: Ints = first[number]
@@ -146,12 +147,9 @@ class Index:
         return Context(self.namesakes, self.lookalikes, (self.records.coordinates, points))
 
     @once
-    def table(self) -> KeyTable:
-        return self._table_for(None)
-
-    def _table_for(self, searchers: Ints | None) -> KeyTable:
+    def table(self) -> KeyTable | Postings:
         settings = self.config.blocking.max_block, self.config.threads, self.effort, self.budget.types
-        return build_table(self.references, *settings, self.listed, searchers)
+        return build_table(self.references, *settings, self.listed)
 
     def forget_table(self) -> None:
         """Free the keys, which take most of the memory and which only searching needs."""
@@ -163,19 +161,14 @@ class Index:
         sides = Sides(self.records.words, records.words, lexicon, as_bytes(records.vocabulary))
         return search(self.table, sides, records.coordinates, self.config.blocking, types or self.budget.types)
 
-    def search_from(self, rows: Ints, just_once: bool = False) -> Pairs:
-        """Do the same for some of the list's own rows. Each pair comes `turned`.
-
-        If the index is searched `just_once`, and by few rows, it is quicker to enter only their keys in a table.
-        """
+    def search_from(self, rows: Ints) -> Pairs:
+        """Do the same for some of the list's own rows. Each pair comes `turned`."""
         rows, settings = rows[self.is_first_copy[rows]], self.config.blocking
         batch = self.records.take(rows)
         if self.is_long:
             settings = replace(settings, per_record=(settings.per_record + 1) // 2)
         sides = self.references.beside_itself()._replace(records=batch.words)
-        is_small = just_once and "table" not in vars(self) and len(rows) < _FEW_SEARCHERS * len(self)
-        table = self._table_for(rows) if is_small else self.table
-        pairs = search(table, sides, batch.coordinates, settings, self.budget.types, rows)
+        pairs = search(self.table, sides, batch.coordinates, settings, self.budget.types, rows)
         return self.turned(Pairs(pairs.left, rows[pairs.right], pairs.score * np.float32(self.budget.gain)))
 
     def turned(self, pairs: Pairs) -> Pairs:
@@ -237,17 +230,21 @@ def _turned(pairs: Pairs, turn: Flags) -> Pairs:
 
 
 def _one_of_each_business(references: References, hidden: Flags) -> Ints:
+    by_content = order_of(references.fingerprints)
+    by_content = by_content[~hidden[by_content]]
+    groups = references.records.by_row("businesses", partial(_rough_groups, references.lexicon))
+    return by_content[as_they_come(groups[by_content]).first]
+
+
+def _rough_groups(lexicon: Lexicon, records: Records) -> Hashes:
     """Most of a site's duplicates share how the name starts, and the house number or else the town."""
 
     def word(field: Field, position: int, trait: str) -> Hashes:
-        (offsets, words), values = references.records.words, np.zeros(len(references), np.uint64)
-        rows = where(references.records.count(field) > position)
-        values[rows] = references.lexicon[trait][words[offsets[field::FIELDS][rows] + position]]
+        (offsets, words), values = records.words, np.zeros(len(records), np.uint64)
+        rows = where(records.count(field) > position)
+        values[rows] = lexicon[trait][words[offsets[field::FIELDS][rows] + position]]
         return values
 
     start, number = word(Field.NAME, 0, "prefix"), word(Field.NUMBER, 0, "hash")
     without_number = (word(Field.NAME, 1, "prefix") << np.uint64(32)) + word(Field.PLACE, 0, "hash")
-    by_content = order_of(references.fingerprints)
-    by_content = by_content[~hidden[by_content]]
-    groups = combine(start + np.where(number != 0, number, without_number), 0)
-    return by_content[numbered(groups[by_content]).first]
+    return combine(start + np.where(number != 0, number, without_number), 0)

@@ -83,6 +83,7 @@ def _load(register: Register, folder: Path, model: Model, config: Config) -> Pre
     paths = [folder / f"{part}.npy" for part in ("slots", "members", "shifts")]
     if not paths[-1].exists():
         table = index.table
+        assert isinstance(table, KeyTable)
         shifts = np.array([table.reference_bits, table.key_shift, table.size_shift])
         parts: list[NDArray[Any]] = [table.slots, table.members, shifts]
         for path, array in zip(paths, parts, strict=True):

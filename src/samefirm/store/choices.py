@@ -9,7 +9,6 @@ from samefirm.resolve.master import check_master
 from samefirm.store.database import AMONG, Database, column, many, remember, remembered
 from samefirm.tables import Source
 from samefirm.tables.agreement import with_agreed_roles
-from samefirm.tables.roles import Roles
 
 MASTER = "(SELECT value FROM meta WHERE name = 'master')"
 IS_MASTER = f"iif({MASTER} ISNULL, 0, (SELECT source FROM rows WHERE rows.id = row) = {MASTER})"  # for `members`
@@ -43,13 +42,5 @@ def adopt(db: Database, config: Config, source: Source) -> Config:
     return config
 
 
-def kept_id_roles(db: Database, config: Config, source: Source) -> Roles:
-    """Return the `master_id` and `parent` columns of the source's last run, where this one has them to spare."""
-    last = column(db, "SELECT roles FROM live_runs WHERE source = ? ORDER BY id DESC LIMIT 1", source.name)
-    given = {role for own in (config, *config.files.values()) for role in own.columns} | set(source.roles)
-    before = json.loads(last[0]) if last else {}
-    return {role: before[role] for role in ID_ROLES if role not in given and before.get(role, [""])[0] in source.unused}
-
-
 def forget(db: Database) -> None:
-    db.execute("DELETE FROM meta WHERE name IN ('rules', 'must agree', 'master')")
+    db.execute("DELETE FROM meta WHERE name IN ('rules', 'must agree', 'master', 'model') OR name LIKE 'columns of %'")

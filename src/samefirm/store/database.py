@@ -54,6 +54,12 @@ def numbers(db: Database, query: str, *parameters: Any) -> Longs:
     return np.fromiter(chain.from_iterable(cursor), np.int64).reshape(-1, len(cursor.description)).T
 
 
+def integers(db: Database, fields: Sequence[str], rows: str, *parameters: Any) -> Longs:
+    """Return some fields of many rows, in no set order. Each leaves SQLite as one text, which is quick."""
+    query = f"SELECT {', '.join(f'group_concat({field})' for field in fields)} FROM {rows}"
+    return np.array([np.fromstring(text or "", np.int64, sep=",") for text in db.execute(query, parameters).fetchone()])
+
+
 def remembered(db: Database, name: str) -> str | None:
     """Return a choice that an earlier command made for the whole store."""
     return next(iter(column(db, "SELECT value FROM meta WHERE name = ?", name)), None)

@@ -1,4 +1,4 @@
-"""Puts a store's rows in the one matcher's index, and keeps that in memory while they stay the same."""
+"""Puts a store's rows in the one matcher's index, and keeps that in step with the log."""
 
 import json
 from dataclasses import asdict, dataclass, field, replace
@@ -7,7 +7,7 @@ from hashlib import sha256
 from itertools import compress
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,26 +18,24 @@ from samefirm.arrays.kernels import Ints, code_version
 from samefirm.columns import Records, normalize
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import Config, Rules, load_config
+from samefirm.errors import SamefirmError
 from samefirm.judge import Rule
 from samefirm.judge.written import Written, find_written
-from samefirm.match.index import Index
+from samefirm.match.growing_index import GrowingIndex
 from samefirm.match.learning import enough_answers
 from samefirm.match.matcher import Matcher
 from samefirm.match.model import Model, load_model
 from samefirm.progress import Progress
 from samefirm.resolve.comparisons import taught_within
 from samefirm.resolve.master import GivenFacts
-from samefirm.store import records, search
+from samefirm.store import index_files, records, search
 from samefirm.store.choices import runs_with_ids
-from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remembered
-from samefirm.store.log import ANSWERED, COMPANY, SITE, Entry, entries, last_entry
-from samefirm.store.queue import HELD_ROWS
+from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remember, remembered
+from samefirm.store.indexed_rows import INDEXED, IndexedRows, Stamp
+from samefirm.store.log import ANSWERED, COMPANY, SITE, Entry, entries, last_entry, next_number
 from samefirm.store.sightings import Cells, read_ids, read_rows
 
 _MOST_ANSWERS = 500
-INDEXED = "state IN ('active', 'retired')"
-# With the saved records, which an erasure changes, these decide which rows are indexed and which are hidden.
-_BEHIND_THE_ROWS = "SELECT id FROM live_runs ORDER BY id", f"SELECT * FROM {HELD_ROWS} ORDER BY 1"
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,10 @@ class Indexed:
         default_factory=dict
     )  # by master list, once `given_facts` has read them
 
+    @property
+    def index(self) -> GrowingIndex:
+        return cast(GrowingIndex, self.matcher.index)
+
     def positions(self, rows: Longs | list[int]) -> Ints:
         return self.rows.searchsorted(rows).astype(np.int32)
 
@@ -62,7 +64,9 @@ class Engine:
         self.model, self.config = model.with_threshold(config.threshold), config
         self._lock = Lock()
         self._held: Indexed | None = None
-        self._keys: dict[str, object] = {}  # what `_held` was made from
+        self._rows: IndexedRows | None = None  # what `_held` was made from,
+        self._answers: list[Entry] = []  # with these answers,
+        self._revision: object = None  # when the store was last seen to be so
         self.labels: dict[int, tuple[int, str, str]] = {}  # kept by `Mates.describe`
 
     @cached_property
@@ -92,42 +96,51 @@ class Engine:
     def indexed(self, db: Database, writing: bool = False) -> Indexed:
         """Index the rows as they are now. Only while a command is `writing` do they change between log entries."""
         with self._lock:
-            revision = None if writing else (last_entry(db), records.batches(db))
-            if writing or self._keys.get("revision") != revision:
-                # Answers and corrections move rows between companies, which the index does not know of.
-                runs = revision and (revision[1], *(column(db, query) for query in _BEHIND_THE_ROWS))
-                if writing or self._keys.get("runs") != runs:
-                    self._follow_rows(db, writing)
+            revision = None if writing else (last_entry(db), column(db, "SELECT id FROM normalized"))
+            if writing or self._revision != revision:
+                self._follow_rows(db, writing)
                 self._follow_answers(db)
-                self._keys |= {"revision": revision, "runs": runs}
+                self._revision = revision
             assert self._held
             return self._held
 
     def _follow_rows(self, db: Database, writing: bool) -> None:
-        query = (
-            f"SELECT row, sighting, state != 'active' OR row IN {HELD_ROWS} FROM members WHERE {INDEXED} ORDER BY row"
-        )
-        rows, sightings, hidden = members = numbers(db, query)
-        digest = sha256(members.tobytes()).digest()
-        if self._keys.get("rows") != (digest, records.batches(db)):
-            self._held, self._keys = None, {}
-            found = records.read(db, self.version, sightings, partial(self.records_of, db), keep=writing)
-            index, rules = Index(found, self.config, hidden=hidden > 0), self.config.rules
-            has_rules = rules.always or rules.never or rules.former_names
-            written = find_written(rules, origins_of(db, rows), index.clues) if has_rules else Written([], [], [])
-            self._held = Indexed(np.ascontiguousarray(rows), Matcher(index, self.model), written)
-            self._keys = {"rows": (digest, records.batches(db)), "answers": []}
+        """Answers and corrections move rows between companies, which the index does not know of."""
+        stamp, found = Stamp.of(db, self.version, self.config, is_final=not writing), self._rows
+        if not (found and found.stamp.is_same(stamp)):
+            known = [own for own in (found, index_files.load(db, self.config)) if own and own.stamp.leads_to(stamp)]
+            found = max(known, key=lambda own: (own.stamp.is_same(stamp), len(own.stamp.batches)), default=None)
+        if found is None:
+            self._held, self._rows, self._revision = None, None, None  # to make room
+        if not (found and found.stamp.is_same(stamp)):
+            found = IndexedRows.of(db, stamp, self.config, partial(self.records_of, db), found)
+        if not self._held or self._held.index is not found.index:
+            rules, written = self.config.rules, Written([], [], [])
+            if rules.always or rules.never or rules.former_names:
+                written = find_written(rules, origins_of(db, found.rows), found.index.clues)
+            self._held, self._answers = Indexed(found.rows, Matcher(found.index, self.model), written), []
+        self._rows = found
+
+    def keep_index(self, db: Database) -> None:
+        """Save a large store's index for the next command. The rows must not change after this."""
+        if next_number(db) > index_files.LEAST_ROWS:
+            stamp, saved = Stamp.of(db, self.version, self.config), index_files.load(db, self.config)
+            if not (saved and saved.stamp.is_same(stamp)):
+                self.indexed(db, writing=True)
+                with self._lock:
+                    assert self._rows
+                    index_files.save(db, self._rows._replace(stamp=Stamp.of(db, self.version, self.config)))
 
     def _follow_answers(self, db: Database) -> None:
         assert self._held
         answers = answers_to_learn_from(db, self.config)
         ends = np.array([answer.ends for answer in answers], np.int64).reshape(-1, 2)
         are_indexed = np.isin(ends, self._held.rows).sum(axis=1) == 2
-        if (answers := list(compress(answers, are_indexed))) != self._keys["answers"]:
+        if (answers := list(compress(answers, are_indexed))) != self._answers:
             pairs = zip(self._held.positions(ends[are_indexed]).tolist(), answers, strict=True)
             said = [Constraint(left, right, answer.action == "same") for (left, right), answer in pairs]
             self._held = replace(self._held, matcher=taught_within(replace(self._held.matcher, learned={}), said))
-            self._keys["answers"] = answers
+            self._answers = answers
 
     def rebuild(self, db: Database) -> int:
         """Normalise every row afresh, and index its words for searching. Return the number of rows."""
@@ -142,8 +155,9 @@ class Engine:
         """Replace all saved records by those of the rows as they are now, so that none holds an erased word."""
         records.forget(db)
         (sightings,) = numbers(db, f"SELECT sighting FROM members WHERE {INDEXED}")
+        index_files.remove(db)
         with self._lock:
-            self._held, self._keys, self.labels = None, {}, {}
+            self._held, self._rows, self._revision, self.labels = None, None, None, {}
         return len(records.read(db, self.version, sightings, partial(self.records_of, db), keep=True))
 
 
@@ -152,7 +166,7 @@ class Engines:
 
     def __init__(self, model: Path | None) -> None:
         self._model_path = model
-        self._last: tuple[object, Engine] | None = None  # with what it was made from
+        self._last: tuple[tuple[Any, ...], Engine] | None = None  # with what it was made from
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:
         """Another process makes its own engines."""
@@ -161,16 +175,17 @@ class Engines:
     def of(self, db: Database, config: Config) -> Engine:
         """Return the engine for a config.
 
-        One without rules or `must_agree` gets the store's last ones, so that a forgotten option does no harm.
+        Without rules, `must_agree` or a model, it gets the store's last ones, so that a forgotten option does no harm.
         """
-        asked = config, remembered(db, "rules"), remembered(db, "must agree")
+        rules, must_agree, path = db.execute(f"SELECT {_REMEMBERED}").fetchone()
+        asked = config, rules, must_agree, path
         if (last := self._last) and last[0] == asked:
             return last[1]
-        _, rules, must_agree = asked
         config = load_config(config, rules=json.loads(rules)) if rules and config.rules == Rules() else config
         config = replace(config, must_agree=config.must_agree or tuple(json.loads(must_agree or "[]")))
         config = replace(config, **_OF_ONE_INGEST)
-        engine = last[1] if last and repr(last[1].config) == repr(config) else Engine(self._model, config)
+        is_same = last and repr(last[1].config) == repr(config) and (self._model_path or last[0][-1] == path)
+        engine = last[1] if last and is_same else Engine(self._model(path), config)
         self._last = asked, engine  # Each holds an index, so only one is kept.
         return engine
 
@@ -183,11 +198,20 @@ class Engines:
         db.execute("UPDATE meta SET value = ?1 WHERE name = 'rules' AND value != ?1", (engine.rules,))
         return engine
 
-    @cached_property
-    def _model(self) -> Model:
-        return load_model(self._model_path)
+    def remember_model(self, db: Database) -> None:
+        if self._model_path and remembered(db, "model") != (path := str(self._model_path.expanduser().absolute())):
+            remember(db, "model", path)
+
+    def _model(self, remembered: str | None) -> Model:
+        if remembered and not self._model_path and not Path(remembered).is_dir():
+            raise SamefirmError(
+                f"The store's rows were placed by the model in {remembered}, which is gone. Name its new place with "
+                "--model, or go back to the shipped model with: samefirm store rebuild --forget-rules"
+            )
+        return load_model(self._model_path or remembered)
 
 
+_REMEMBERED = ", ".join(f"(SELECT value FROM meta WHERE name = '{name}')" for name in ("rules", "must agree", "model"))
 # No engine needs these.
 _OF_ONE_INGEST: dict[str, Any] = {"columns": {}, "encoding": None, "sheet": None, "files": {}, "master": None}
 

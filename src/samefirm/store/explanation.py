@@ -38,7 +38,7 @@ def explain(db: Database, engine: Engine, one: str, other: str, grain: Grain) ->
     is_banned = any(
         {places[end][ban.grain] for end in ban.ends} == {ours[ban.grain], theirs[ban.grain]} for ban in bans
     )
-    blocked, copies = matcher.index.search_from(matcher.index.first_copy[ends], True), matcher.index.first_copy[ends]
+    blocked, copies = matcher.index.search_from(matcher.index.first_copy[ends]), matcher.index.first_copy[ends]
     same = ours[level] == theirs[level]
     outcome = Clustering(
         same,

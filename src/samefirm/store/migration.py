@@ -21,6 +21,7 @@ _WITHOUT_POSTINGS = """
     ALTER TABLE members DROP COLUMN record; ALTER TABLE members DROP COLUMN marks;
     CREATE INDEX log_group_doubts ON entries (id) WHERE action = 'doubt' AND grain = 2;
     CREATE INDEX log_names ON entries (id) WHERE action = 'rename';
+    CREATE INDEX members_changed ON members (row) WHERE sighting != row OR state != 'active';
     CREATE TABLE normalized (id INTEGER PRIMARY KEY, version TEXT NOT NULL, content BLOB NOT NULL)"""
 
 

@@ -11,11 +11,14 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Ints
 from samefirm.arrays.keys import Keys, combine, either_way, where
 from samefirm.arrays.order import distinct, numbered
-from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import side_by_side
+from samefirm.columns.phrases import find_sorted
 from samefirm.config import GRAINS
 from samefirm.judge import Clues, Edges, Rule
 from samefirm.judge.facts import Facts
+from samefirm.judge.fields import Fields
+from samefirm.judge.identifiers import IdentifierKind, Identifiers
 from samefirm.match.index import Index
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
@@ -26,20 +29,25 @@ from samefirm.resolve.corrections import answered_same, as_veto, kept_apart, lea
 from samefirm.resolve.order import content_order
 from samefirm.resolve.similar_domains import deletion_keys
 from samefirm.store.choices import master_companies
-from samefirm.store.database import AMONG, Database, Longs, column, many, numbers, remembered
+from samefirm.store.database import AMONG, Database, Longs, column, integers, many, numbers, remembered
 from samefirm.store.engine import INDEXED, Indexed, given_facts, origins_of
 from samefirm.store.log import ANSWERED, COMPANY, GROUP, SITE, ends_of, entries
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.revisions import settled_companies
 
+# A group of more rows than this is derived again only each time that it grows by this factor, so that the work follows
+# the new rows. In between, just its companies that are near them are.
+_FEW_ROWS, _GROWTH = 100, 1.1
+
 
 class Neighbourhood(NamedTuple):
-    """Whole groups of stored rows, as they are stored and as they were `found` afresh."""
+    """Whole companies of stored rows, as they are stored and as they were `found` afresh."""
 
     rows: Longs
     places: Longs  # each row's site, company and group, as three arrays
     is_new: Flags
+    in_whole_group: Flags
     found: Resolution
     leaves: Flags  # the rows that were found not to be of their stored company
 
@@ -49,26 +57,31 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
 
     A row stays in its company, unless its group is close to one of the new rows that have just `arrived`.
     """
-    matcher, index, fresh = indexed.matcher, indexed.matcher.index, indexed.positions(list(new))
+    matcher, index, fresh = indexed.matcher, indexed.index, indexed.positions(list(new))
+    index.complete()
     blocked, sharing = side_by_side(
-        index.threads,
-        lambda: index.search_from(fresh, just_once=True),
-        lambda: _sharing_keys(index.clues, fresh),
+        index.threads, lambda: index.search_from(fresh), lambda: _sharing_keys(index, fresh)
     )
-    likely = _likely(matcher, blocked)
+    likely = _likely_among(matcher, blocked)
     close = likely.take(_worth_asking(matcher, likely))
     named = [side for rule in indexed.written.together if np.isin(np.concatenate(rule), fresh).any() for side in rule]
     facts = _facts_on(db, indexed, without_master(db, indexed, fresh))
     near = distinct(np.concatenate([fresh, index.first_copy[fresh], sharing, *close[:2], *named, facts.tied_to(fresh)]))
-    members = _with_their_groups(db, indexed.rows[near[~index.hidden[near]]], new)
+    near = indexed.rows[near[~index.hidden[near]]]
+    members = _with_their_groups(db, near, new)
+    # Facts on families hold between any rows of two groups.
+    is_bound = bool(facts.together or facts.separate)
+    is_whole = _are_due(members, _meetings(indexed, close, fresh)) | is_bound
+    is_wanted = is_whole | np.isin(members[1 + COMPANY], members[1 + COMPANY, np.isin(members[0], [*near, *new])])
+    members, is_whole = members[:, is_wanted], is_whole[is_wanted]
 
     order, origins = _content_order(db, indexed, members[0])
     rows, places = members[0, order], members[1:, order]
     here = _renumbering(indexed, positions := indexed.positions(rows))
-    is_new = np.isin(positions, fresh)
-    likely = Scores.concat([likely, _likely(matcher, _among_stored(index, positions[~is_new], here, likely))])
+    is_new, local = np.isin(positions, fresh), matcher.take(positions)
     likely = likely._replace(left=here[likely.left], right=here[likely.right])
     likely = likely.take((likely.left >= 0) & (likely.right >= 0))
+    likely = Scores.concat([likely, _likely(local, _among_stored(index, positions[~is_new], here, likely))])
 
     has_arrived = np.isin(indexed.rows, arrived)
     met = here[np.append(close.left[has_arrived[close.right]], close.right[has_arrived[close.left]])]
@@ -80,24 +93,41 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
 
     known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave)
     facts, answers = _with_stored_links(facts.take(here), places[COMPANY]), _answers_on(db, rows, places)
-    found = resolve(*weighed_within(matcher.take(positions), likely), origins, answers, known, facts=facts)
-    return Neighbourhood(rows, places, is_new, found, known.astray(found.company))
+    found = resolve(*weighed_within(local, likely), origins, answers, known, facts=facts)
+    return Neighbourhood(rows, places, is_new, is_whole[order], found, known.astray(found.company))
 
 
 def _with_their_groups(db: Database, rows: Longs, also: Sequence[int]) -> Longs:
     """Return the numbers, sites, companies and groups of all rows in these rows' groups, and of some more."""
-    (groups,) = numbers(db, f"SELECT DISTINCT grp FROM members WHERE row {AMONG}", many(rows))
-    query = f"SELECT row, site, company, grp FROM members WHERE ({IN_GROUPS}) AND {INDEXED} AND row NOT IN {HELD_ROWS}"
-    found = numbers(db, query, many(groups), many(groups))
+    groups = many(distinct(places_in_store(db, rows)[GROUP]))
+    wanted = f"members WHERE ({IN_GROUPS}) AND {INDEXED} AND row NOT IN {HELD_ROWS}"
+    found = integers(db, ["row", "site", "company", "grp"], wanted, groups, groups)
     others = np.setdiff1d(np.array(also, np.int64), found[0])
     found = np.hstack([found, np.vstack([others, places_in_store(db, others)])])
     return found[:, np.argsort(found[0])]
 
 
+def _meetings(indexed: Indexed, close: Scores, fresh: Ints) -> tuple[Longs, Longs]:
+    """Pair each new row with the rows that it is close to."""
+    ours, theirs = np.append(close.left, close.right), np.append(close.right, close.left)
+    is_fresh = np.isin(ours, fresh)
+    return indexed.rows[ours[is_fresh]], indexed.rows[theirs[is_fresh]]
+
+
+def _are_due(members: Longs, meetings: tuple[Longs, Longs]) -> Flags:
+    """Say which members are of a small group, or of one that the new rows that meet it may bring past a step."""
+    group, (new, met) = numbered(members[1 + GROUP]).number, meetings
+    size = np.bincount(group)
+    met_groups = distinct(pair_codes(group[members[0].searchsorted(met).clip(max=len(group) - 1)], new)) >> 32
+    before, after = np.log([size, size + np.bincount(met_groups, minlength=len(size))]) // np.log(_GROWTH)
+    return ((size <= _FEW_ROWS) | (after > before))[group]
+
+
 def _among_stored(index: Index, stored: Ints, here: Ints, likely: Scores) -> Pairs:
     """Search from the stored rows, and keep the pairs that lie `here` and are not scored yet."""
-    blocked = index.search_from(np.sort(stored), just_once=True)
-    blocked = blocked.take((here[blocked.left] >= 0) & (here[blocked.right] >= 0))
+    blocked = index.search_from(np.sort(stored))
+    blocked = blocked._replace(left=here[blocked.left], right=here[blocked.right])
+    blocked = blocked.take((blocked.left >= 0) & (blocked.right >= 0))
     return blocked.take(~np.isin(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right)))
 
 
@@ -170,17 +200,36 @@ def _likely(matcher: Matcher, blocked: Pairs) -> Scores:
     return matcher.likely_within(blocked, matcher.index.config.threads)
 
 
-def _sharing_keys(clues: Clues, rows: Ints) -> Ints:
+def _likely_among(matcher: Matcher, blocked: Pairs) -> Scores:
+    """Score pairs in an index of just their rows, so that no other row's clues are read."""
+    first, number = numbered(ends := np.append(blocked.left, blocked.right))
+    rows, (left, right) = ends[first], np.split(number, 2)
+    likely = _likely(matcher.take(rows), Pairs(left, right, blocked.score))
+    return likely._replace(left=rows[likely.left], right=rows[likely.right])
+
+
+def _sharing_keys(index: Index, rows: Ints) -> Ints:
     """Find the rows that have an identifier or a whole name of one of these, or a domain one slip from theirs."""
-    near = deletion_keys(clues.domains.labels(), clues.names.whole[clues.domains.row] == 0)  # Names find the others.
-    keys = Keys.concat(
-        [clues.identifiers.values.keys(), clues.all_names.values.keys(), Keys(clues.domains.row[near.row], near.key)]
-    )
-    return keys.row[where(np.isin(keys.key, keys.key[np.isin(keys.row, rows)]))]
+    clues, is_given = index.clues, np.zeros(len(index), np.bool_)
+    is_given[rows] = True
+    names = Identifiers.of(*Keys.of(clues.names.whole), IdentifierKind.NAME).keys()
+    kinds = clues.identifiers.values.keys(), names, clues.aliases.keys(), clues.fields.by_row(_slips)
+    wanted = distinct(np.concatenate([keys.key[is_given[keys.row]] for keys in kinds]))
+    return np.concatenate([keys.row[find_sorted(wanted, keys.key) >= 0] for keys in kinds])
+
+
+def _slips(fields: Fields) -> Keys:
+    """Give each domain's keys. Only a row without a name needs those for a slip, since names find the others."""
+    clues = Clues(fields.records, fields.lexicon)
+    near = deletion_keys(clues.domains.labels(), clues.names.whole[clues.domains.row] == 0)
+    return Keys(clues.domains.row[near.row], near.key)
 
 
 def places_in_store(db: Database, rows: Longs) -> Longs:
-    return numbers(db, "SELECT site, company, grp FROM json_each(?) CROSS JOIN members ON row = value", many(rows))
+    order = np.argsort(rows)  # SQLite reads rising rows sooner.
+    wanted = "json_each(?) CROSS JOIN members ON row = value"
+    found = integers(db, ["row", "site", "company", "grp"], wanted, many(rows[order]))
+    return found[1:, np.argsort(found[0], kind="stable")[np.argsort(order)]]
 
 
 def _answers_on(db: Database, rows: Longs, places: Longs) -> list[Constraint]:

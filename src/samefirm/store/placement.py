@@ -48,7 +48,7 @@ def place(
         settled = [*settled, *column(db, f"SELECT row FROM listed WHERE row {AMONG}", many(leaving))]
         take_out(command, leaving)
         near = near._replace(places=places_in_store(db, near.rows), is_new=near.is_new | near.leaves)
-    if contradicted := _contradicted_groups(db, near, may_regroup):
+    if contradicted := _contradicted_groups(db, near, may_regroup & near.in_whole_group):
         command.cancel(contradicted)
         regroup(db, ends_of(contradicted))
         near = near._replace(places=places_in_store(db, near.rows))

@@ -11,8 +11,9 @@ from samefirm.results.lists import GivenList
 from samefirm.store.audited import AuditedStore
 from samefirm.store.choices import remembered
 from samefirm.store.corrections import correct
-from samefirm.store.database import AMONG, Database, Longs, column, many
+from samefirm.store.database import AMONG, Database, Longs, column, integers, many
 from samefirm.store.export import as_list
+from samefirm.store.indexed_rows import INDEXED, LAST_ERASURE
 from samefirm.store.log import (
     ANSWERED,
     MANUAL,
@@ -31,7 +32,6 @@ from samefirm.store.queue import group_questions
 from samefirm.store.sightings import Cells, Sighting, positions_of, read_cells, read_sightings, stacked
 from samefirm.store.undo import undo
 
-_PRESENT = "state IN ('active', 'retired')"
 # Whether rows have come or gone since an entry, or have other cells.
 _ROWS_CHANGED = """
     SELECT EXISTS (SELECT 1 FROM runs WHERE entry > ?1) OR EXISTS (
@@ -116,10 +116,10 @@ class ReviewedStore(AuditedStore):
         fields = ("row", "sighting", "state = 'retired'", "held", "company", "grp", "rank", "coalesce(entry, 0)")
         with self._open() as db:
             if last is None or column(db, _ROWS_CHANGED, revision)[0]:
-                found = _integers(db, fields, f"members WHERE {_PRESENT}")
+                found = integers(db, fields, f"members WHERE {INDEXED}")
             else:
                 touched = _TOUCHED.format(after=revision)
-                fresh = _integers(db, fields, f"members WHERE {_PRESENT} AND company IN ({touched})")
+                fresh = integers(db, fields, f"members WHERE {INDEXED} AND company IN ({touched})")
                 found = np.hstack([np.array(last)[:, ~np.isin(last.row, fresh[0], kind="table")], fresh])
         return Roster(*np.take(found, np.argsort(found[0], kind="stable"), axis=1))
 
@@ -164,7 +164,7 @@ class ReviewedStore(AuditedStore):
 
     def last_erasure(self) -> int:
         with self._open() as db:
-            return column(db, "SELECT coalesce(max(id), 0) FROM entries WHERE cause IS NULL AND action = 'erase'")[0]
+            return column(db, LAST_ERASURE)[0]
 
     def lists(self, sightings: Longs) -> tuple[list[GivenList], pa.Table, Longs]:
         """Return the sightings as lists, their `full_rows`, and where each of those stands among the sightings."""
@@ -191,8 +191,8 @@ class ReviewedStore(AuditedStore):
         fields = ["id", "left_row", "right_row", "grain", "action = 'same'"]
         fields += ["CAST(round(10000 * coalesce(score, 1)) AS INTEGER)", "coalesce(reason, 0)"]
         with self._open() as db:
-            later = _integers(db, fields, f"entries WHERE id > {revision:d} AND action IN ('merge', 'same')")
-            (cancelled,) = _integers(db, ["target"], f"entries WHERE id > {revision:d} AND target NOTNULL")
+            later = integers(db, fields, f"entries WHERE id > {revision:d} AND action IN ('merge', 'same')")
+            (cancelled,) = integers(db, ["target"], f"entries WHERE id > {revision:d} AND target NOTNULL")
         found = np.hstack([last, later]) if last else later
         return LoggedJoins(*np.compress(~np.isin(found[0], cancelled, kind="table"), found, axis=1))
 
@@ -302,15 +302,9 @@ class ReviewedStore(AuditedStore):
                 (SELECT company FROM changes WHERE entry > old.entry AND row = old.row ORDER BY entry LIMIT 1),
                 now.company)"""
         with self._open() as db:
-            rows, old, new = _integers(db, fields, f"versions AS own WHERE run = {run:d}")
+            rows, old, new = integers(db, fields, f"versions AS own WHERE run = {run:d}")
             return rows, old, new, np.array(column(db, moved, run), np.int64)
 
     def sightings(self, numbers: Sequence[int]) -> list[Sighting]:
         with self._open() as db:
             return read_sightings(db, numbers)
-
-
-def _integers(db: Database, fields: Sequence[str], rows: str) -> Longs:
-    """Return some fields of many rows. Each leaves SQLite as one text, which is quicker than a tuple a row."""
-    texts = db.execute(f"SELECT {', '.join(f'group_concat({field})' for field in fields)} FROM {rows}").fetchone()
-    return np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts])

@@ -1,7 +1,6 @@
 """Takes a file in as a run."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -16,6 +15,7 @@ from samefirm.report.text import counted
 from samefirm.results.bad_ids import bad_ids_notes
 from samefirm.results.queue import pairs_in_words
 from samefirm.store import choices, edits, erasure, ledgers, master, records, search, versions
+from samefirm.store.arrivals import Arrival
 from samefirm.store.database import AMONG, Database, Longs, column, insert, many, numbers, remembered
 from samefirm.store.engine import Engine
 from samefirm.store.ids import company_of
@@ -82,23 +82,23 @@ def ingest(
     db: Database,
     who: str | None,
     engine: Engine,
-    source: Source,
-    roles: Roles,
-    batches: Iterable[pa.Table],
+    arrival: Arrival,
     snapshot: bool,
     force: bool,
     chosen_master: str | None,
 ) -> Ingested:
     db.execute("SAVEPOINT run")
+    source, roles = arrival.source, arrival.roles
     label = f"{source.reader.label} as {source.name}" if source.path else source.name
     command = Command(db, who, Entry("ingest", reason=label))
     if is_chosen := choices.adopt_master(db, chosen_master, source.name):
         requeue(db, column(db, "SELECT left_company FROM queue"))
     run = _Run(command, engine, source, roles, snapshot)
+    arrival.chosen.keep(db, run.id)
     query = "SELECT count(*) FROM rows CROSS JOIN active ON row = id WHERE source = ?"
     (rows_before,) = column(db, query, source.name)
     notation = FileNotation()
-    for table in batches:
+    for table in arrival.batches:
         run.add(cells := Cells(source.name, table, roles))
         notation.add(cells)
     arrived = sorted(set(run.to_place).difference(run.placed_before))
@@ -126,6 +126,7 @@ def ingest(
         master.follow_ids(command, engine, run.with_other_ids)
     if not has_changed and (earlier := _run_like(db, run.id)):
         db.execute("ROLLBACK TO run")
+        arrival.chosen.keep(db, earlier)
         return Ingested(
             earlier, source.name, run.rows, erased=run.rows - len(held), repeat=True, pairs_left=pairs_left(db)
         )
@@ -150,8 +151,8 @@ def ingest(
         merged=dict(merged),
         questioned=column(db, asked, command.id)[0],
         parted=len(parted),
-        pairs_left=pairs_left(db),
-        group_pairs_left=len(group_questions(db)),
+        pairs_left=(on_groups := len(group_questions(db))) + column(db, "SELECT count(*) FROM queue")[0],
+        group_pairs_left=on_groups,
         notes=source.notes() + _notes_on_ids(command, engine, source.name),
     )
 

@@ -106,6 +106,7 @@ CREATE INDEX members_company ON members (company);
 CREATE INDEX members_group ON members (grp) WHERE grp != company;
 CREATE INDEX members_asked ON members (company) WHERE asked;
 CREATE INDEX members_held ON members (company) WHERE held;
+CREATE INDEX members_changed ON members (row) WHERE sighting != row OR state != 'active';
 
 -- The open questions.
 CREATE TABLE queue (

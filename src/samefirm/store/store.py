@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -30,7 +29,7 @@ from samefirm.store import (
     search,
 )
 from samefirm.store.answers import Decided
-from samefirm.store.contacts import with_contact_roles
+from samefirm.store.arrivals import Arrival, ChosenColumns
 from samefirm.store.database import FORMAT, Database, NotFound, compact, files_of_store, replies_beside, transaction
 from samefirm.store.decisions import Decisions
 from samefirm.store.engine import Engine, Engines, answers_to_learn_from
@@ -40,13 +39,10 @@ from samefirm.store.log import Change, last_entry
 from samefirm.store.lookup import Match
 from samefirm.store.migration import from_format_1, from_format_2
 from samefirm.store.pairs import Pair
-from samefirm.store.records import ROWS_AT_ONCE
 from samefirm.store.replay import derive_all
 from samefirm.store.sightings import Cells, Sighting, read_sightings
 from samefirm.store.undo import undo
 from samefirm.tables import Input, local_path, open_sources
-from samefirm.tables.inputs import path_of
-from samefirm.workspace.privacy import Privacy
 
 if TYPE_CHECKING:
     from samefirm.results.explanation import Explanation
@@ -95,29 +91,21 @@ class Store:
 
         `source` is the file's stem by default. A `snapshot` is the whole source, so rows that it lacks are retired.
         A file that would retire or replace a large part of its source is refused without `force`.
-        `contacts` maps contact roles to headers. `settings` are such as `columns`, or `master`, which is kept.
+        `contacts` maps contact roles to headers. `settings` are such as `columns` or `master`. All three are kept.
         """
-        if not (source.strip() if source is not None else isinstance(input, str) or path_of(input)):
-            raise SamefirmError('The rows need the name of their source, as in --source erp or source="erp".')
-        config = load_config(self.config, **settings)
-        (opened,) = open_sources({source.strip(): input} if source else [input], config, ("name", "website", "email"))
-        name_was_chosen = any("name" in own.columns for own in (config, *config.files.values()))
-        opened, contact_roles = with_contact_roles(opened, contacts or {}, name_was_chosen)
-        roles, batches = opened.roles | contact_roles, opened.batches(ROWS_AT_ONCE)
-        batches = chain([next(batches)], batches)  # A small file with a fault is refused before a store is made.
-        # A database behind a login has no file whose rights could tell.
-        is_server = isinstance(input, str) and not opened.path
-        privacy = Privacy(False, None) if is_server else Privacy.of(filter(None, [opened.path]))
+        config, name, last = load_config(self.config, **settings), Arrival.name_of(input, source), ChosenColumns()
+        with suppress(SamefirmError), self._open() as db:  # There may be no store yet.
+            last = ChosenColumns.last(db, name)
+        arrival = Arrival.of(input, name, config, contacts or {}, last)
         with Progress() as progress, announce_compiling(progress.note):
-            progress.note(replace(opened, roles=roles).describe())
+            progress.note(arrival.description)
             with progress.stage("ingest"), self._open(write=True, create=True) as db:
-                privacy.apply(*files_of_store(self.path))
-                if kept := choices.kept_id_roles(db, config, opened):
-                    roles |= kept
-                    named = ", ".join(f"{role}={header}" for role, (header,) in kept.items())
-                    progress.note(f"{opened.name}: {named}, as in its last ingest")
-                engine = self._engines.for_writing(db, choices.adopt(db, config, opened))
-                return runs.ingest(db, self.who, engine, opened, roles, batches, snapshot, force, config.master)
+                arrival.privacy.apply(*files_of_store(self.path))
+                self._engines.remember_model(db)
+                engine = self._engines.for_writing(db, choices.adopt(db, config, arrival.source))
+                done = runs.ingest(db, self.who, engine, arrival, snapshot, force, config.master)
+                engine.keep_index(db)
+        return done
 
     def lookup(self, name: str | None = None, **fields: Any) -> Match:
         """Find the company of one record, given by role, as in `lookup("Acme", city="Dayton")`. An `id` is echoed."""
@@ -299,6 +287,7 @@ class Store:
             else:
                 change = erasure.erase_rows(clerk.db, self.who, named)
             engine.renormalize(clerk.db)
+            engine.keep_index(clerk.db)
         replies_beside(self.path).unlink(missing_ok=True)  # A model's reason may quote what is erased.
         compact(self.path, self.wait)
         return change
@@ -323,8 +312,10 @@ class Store:
         with self._open(write=True) as db:
             if forget_rules:
                 choices.forget(db)
+            self._engines.remember_model(db)
             derive_all(db)
             count = self._current(db).rebuild(db)
+            self._current(db).keep_index(db)
         compact(self.path, self.wait)
         return f"Rebuilt the keys of {counted(count, 'sighting')}."
 

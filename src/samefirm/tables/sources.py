@@ -132,15 +132,21 @@ def _widened(table: pa.Table) -> pa.Table:
 
 
 def open_sources(
-    inputs: Sequence[Input] | Mapping[str, Input], config: Config, need: Sequence[str] = ("name",)
+    inputs: Sequence[Input] | Mapping[str, Input],
+    config: Config,
+    need: Sequence[str] = ("name",),
+    usual: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Source]:
-    """Open all the lists of a run. Each must have a column for at least one of the roles in `need`."""
+    """Open all the lists of a run. Each must have a column for at least one of the roles in `need`.
+
+    The `usual` columns count as chosen, where a list has them.
+    """
     named = dict(inputs) if isinstance(inputs, Mapping) else dict(zip(source_names(inputs), inputs, strict=True))
     for key in config.files_of_this_run():
         # An existing file may be one of the run's other inputs, such as its labels.
         if not any(is_named(key, input, name) for name, input in named.items()) and not Path(key).is_file():
             raise SamefirmError(f"There are settings for {key}, which is none of the inputs ({', '.join(named)}).")
-    sources = [_open_source(name, input, config) for name, input in named.items()]
+    sources = [_open_source(name, input, config, usual or {}) for name, input in named.items()]
     # A column that is set for all files need only be in one, since two lists seldom share their headers.
     for role, wanted in config.columns.items():
         for header in wanted:
@@ -172,9 +178,9 @@ def need_roles(source: Source, need: Sequence[str], file: str = "") -> None:
         )
 
 
-def _open_source(name: str, input: Input, config: Config) -> Source:
+def _open_source(name: str, input: Input, config: Config, usual: Mapping[str, Sequence[str]]) -> Source:
     own = own_settings(input, name, config)
-    columns = config.columns | own.columns
+    columns = {**usual, **config.columns, **own.columns}
     expected = [part for headers in columns.values() for header in headers for part in (header, *header.split(","))]
     expected = [*RELATIONSHIPS.marks, *(header for header in expected if not _is_none(header))]
     reader = open_reader(input, name, own, expected, is_list=True)
@@ -192,7 +198,7 @@ def _open_source(name: str, input: Input, config: Config) -> Source:
                 raise _no_such_column(header, role, [reader])
         # An address of Street and City was meant for another file if this one has only the City.
         partial = 0 < len(chosen.get(role, ())) < len(wanted)
-        if partial and all((usual := meaning_of(header)) and usual.kind != role for header in chosen[role]):
+        if partial and all((meaning := meaning_of(header)) and meaning.kind != role for header in chosen[role]):
             del chosen[role]
     note = ""
     if isinstance(reader, PublishedReader):  # Its rows are not needed yet, and may have to be unzipped.

@@ -102,6 +102,31 @@ def shared_keys(
     return Counter(Key(int(key) & TYPE_MASK) for key in np.intersect1d(ours.values, theirs.values))
 
 
+def word_choices(sides: Sides) -> Hashes:
+    """Hash for each reference all that the counts decide about its keys."""
+    hashes = np.zeros(len(sides.references.offsets) // FIELDS, np.uint64)
+    _hash_choices(sides.references, sides.lexicon, np.empty(NAME_WORDS, np.int32), hashes)
+    return hashes
+
+
+@kernel
+def _hash_choices(words: Ragged, lexicon: Lexicon, picked: Ints, hashes: Hashes) -> None:
+    """The order of the picked words counts only where it leaves one out of some keys."""
+    for record in range(len(hashes)):
+        _look_ahead(words, lexicon, min(record + _AHEAD, len(hashes) - 1))
+        address, total = address_of(words, record), np.uint64(0)
+        for word in address:
+            total = total * np.uint64(3) + np.uint64(lexicon[word].address_weight > GENERIC)
+        if len(address) > ADDRESS_WORDS:
+            for word in picked[: min(_rarest(address, lexicon, False, picked), ADDRESS_WORDS)]:
+                total += mix(lexicon[word].hash)
+        for field in (Field.NAME, Field.ALIAS):
+            name, total = words_of(words, record, field), mix(total)
+            for at in range(_rarest(name, lexicon, True, picked) if len(name) >= NAME_WORDS else 0):
+                total += mix(lexicon[picked[at]].hash + np.uint64(at == NAME_WORDS - 1))
+        hashes[record] = total
+
+
 @kernel
 def _fill(
     words: Ragged,

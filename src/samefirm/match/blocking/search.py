@@ -12,6 +12,7 @@ from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.columns.lexicon import Sides
 from samefirm.config import Blocking
 from samefirm.match.blocking.keys import TYPE_MASK, Effort, Key, keys_of
+from samefirm.match.blocking.postings import Postings
 from samefirm.match.blocking.table import SMALL_BLOCK, KeyTable, block_of, find_blocks
 
 # Keys that repeat the evidence of another type weigh less, and those that identify a business weigh more.
@@ -59,7 +60,7 @@ class _Tally(NamedTuple):
 
 
 def search(
-    table: KeyTable,
+    table: KeyTable | Postings,
     sides: Sides,
     coordinates: Floats,
     settings: Blocking,
@@ -89,16 +90,20 @@ def search(
 class _Searcher:
     """The room for searching some records at a time."""
 
-    def __init__(self, table: KeyTable, sides: Sides, coordinates: Floats, settings: Blocking, own_rows: Ints) -> None:
+    def __init__(
+        self, table: KeyTable | Postings, sides: Sides, coordinates: Floats, settings: Blocking, own_rows: Ints
+    ) -> None:
         self._table, self._sides, self._coordinates, self._own_rows = table, sides, coordinates, own_rows
+        self._max_block = settings.max_block
         partners, used = np.full((2, TABLE_SLOTS), -1, np.int32)
         totals = np.zeros(TABLE_SLOTS, np.float32)
         self._tally = _Tally(_gains(settings.max_block), partners, totals, used, Pairs.blank(TABLE_SLOTS))
 
     def look_up(self, rows: Ints, types: Collection[Key] | None, limits: _Limits) -> Pairs:
-        table, sides, count = self._table, self._sides, 0
+        sides, count = self._sides, 0
         out = Pairs.blank(len(rows) * limits.partners)  # Memory that is never written costs nothing.
-        for some, keys in keys_of(sides.records, sides, self._coordinates, rows, Effort(table.effort), types):
+        for some, keys in keys_of(sides.records, sides, self._coordinates, rows, Effort(self._table.effort), types):
+            table = self._table.for_keys(keys.values, self._max_block)
             find_blocks(table, keys.values)
             count = _search(table, some, keys, self._own_rows, limits, self._tally, out, count)
         return Pairs._make(column[:count].copy() for column in out)

@@ -1,6 +1,6 @@
 """The references' keys as a hash table. Reading memory at random is what a search costs, so a key takes one read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ SMALL_BLOCK = 12  # A search reads this many members at once, so `members` has a
 ENTRIES_AT_ONCE, _ROWS_AT_ONCE = 2**20, 2**15
 _PARTS, _PART_SHIFT = 256, np.uint64(56)  # of the table, by the highest bits of a key
 _TYPE_BITS = np.uint64(TYPE_MASK.bit_length())
-_SIEVE_BITS = 21  # so that the sieve stays in the processor's cache
 _AHEAD = 16  # keys, to hide the wait for memory
 
 
@@ -38,6 +37,10 @@ class KeyTable(NamedTuple):
     tie_breaks: Hashes  # by content, so that the order of the rows changes nothing
     effort: int  # An `Effort` itself would make Numba work out the table's type in Python, on every call.
 
+    def for_keys(self, keys: Hashes, max_block: int) -> "KeyTable":
+        """Return a table that has at least these keys, as `Postings` does."""
+        return self
+
 
 def build_table(
     references: References,
@@ -46,49 +49,40 @@ def build_table(
     effort: Effort = Effort.QUICK,
     types: Collection[Key] | None = None,
     listed: Flags | None = None,
-    searchers: Ints | None = None,
 ) -> KeyTable:
-    """Enter the keys of these `types` of the `listed` rows, but for keys that more than `max_block` of them share.
+    """Enter the keys of these `types` of the `listed` rows, but for keys that more than `max_block` of them share."""
+    entries = sorted_entries(references, threads, effort, types, listed)
+    return table_of(entries, max_block, references.fingerprints, int(effort))
 
-    If only some of the rows will be `searchers`, most keys that none of them has are left out.
-    """
-    bits = np.uint64(max(len(references), TYPE_MASK).bit_length())
-    entries = _sorted_entries(references, bits, threads, effort, types, listed, searchers)
+
+def reference_bits(references: int) -> np.uint64:
+    return np.uint64(max(references, TYPE_MASK).bit_length())
+
+
+def table_of(entries: Hashes, max_block: int, tie_breaks: Hashes, effort: int) -> KeyTable:
+    """Make a table of entries that are sorted by key, and use them up."""
+    bits = reference_bits(len(tie_breaks))
     starts = np.unique(entries.searchsorted(entries[::ENTRIES_AT_ONCE] >> bits << bits))
     keys = sum(int(np.count_nonzero(np.diff(some >> bits))) + 1 for some in np.split(entries, starts[1:]))
-    size_shift = max(len(entries), len(references)).bit_length()
+    size_shift = max(len(entries), len(tie_breaks)).bit_length()
     shifts = np.uint64(size_shift + max_block.bit_length()), np.uint64(size_shift)
     slots, members = _empty_buckets(keys // KEYS_PER_BUCKET + 2), np.zeros(len(entries) + SMALL_BLOCK, np.int32)
-    table, filled = KeyTable(slots, members, bits, *shifts, references.fingerprints, int(effort)), 0
+    table, filled = KeyTable(slots, members, bits, *shifts, tie_breaks, effort), 0
     for start in starts[::-1]:
         filled = _insert(entries[start:], max_block, table, filled)
         entries.resize(start, refcheck=False)  # The entries give up their memory as the table takes its own.
     return table._replace(members=members[: filled + SMALL_BLOCK])
 
 
-def _sorted_entries(
-    references: References,
-    bits: np.uint64,
-    threads: int,
-    effort: Effort,
-    types: Collection[Key] | None,
-    listed: Flags | None,
-    searchers: Ints | None,
+def sorted_entries(
+    references: References, threads: int, effort: Effort, types: Collection[Key] | None, listed: Flags | None
 ) -> Hashes:
     """An entry is a key with its low bits replaced by a reference."""
-    records, sides = references.records, references.beside_itself()
-
-    def all_entries(rows: Ints) -> Iterator[Hashes]:
-        chunks = keys_of(records.words, sides, records.coordinates, rows, effort, types)
-        return (_entries(some, keys, bits) for some, keys in chunks)
+    records, sides, bits = references.records, references.beside_itself(), reference_bits(len(references))
 
     def entries_of(rows: Ints) -> Hashes:
-        parts = all_entries(rows)
-        return np.concatenate([*parts] if searchers is None else [some[sieve[_cells(some)]] for some in parts])
-
-    sieve = np.zeros(2**_SIEVE_BITS, np.bool_)
-    for some in () if searchers is None else all_entries(searchers):
-        sieve[_cells(some)] = True
+        chunks = keys_of(records.words, sides, records.coordinates, rows, effort, types)
+        return np.concatenate([_entries(some, keys, bits) for some, keys in chunks])
 
     everyone, step = np.arange(len(records), dtype=np.int32) if listed is None else where(listed), _ROWS_AT_ONCE
     threads = threads if len(records) > step else 1
@@ -96,10 +90,6 @@ def _sorted_entries(
     entries = _drain(side_by_side(threads, *jobs) or [np.zeros(0, np.uint64)])
     sort_in_halves(entries, threads)
     return entries
-
-
-def _cells(entries: Hashes) -> NDArray[np.int64]:
-    return (entries >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
 
 def _entries(rows: Ints, keys: Ragged, bits: np.uint64) -> Hashes:

@@ -14,7 +14,7 @@ from samefirm.arrays.keys import combine, distinct_values
 from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
 from samefirm.columns.lexicon import Lexicon, References
-from samefirm.columns.records import Field, words_of
+from samefirm.columns.records import Field, Records, words_of
 from samefirm.match.features import first_words
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
 from samefirm.match.features.rows import MANY_REFERENCES
@@ -73,9 +73,16 @@ class Lookalikes:
         counts = self._first_words[:, references] * np.array([alike > 0, alike > 1, alike > 0, alike >= 0])
         return dict(zip(first_words.FEATURES, counts.astype(np.float32), strict=True))
 
+    def complete(self) -> object:
+        """Count now what is otherwise counted on first use."""
+        return self._counted, self._first_words
+
     def _keys(self) -> _Keys:
-        keys = _Keys._make(np.zeros((len(_Keys._fields), len(self._references)), np.uint64))
-        _read(self._references.records.words, self._references.lexicon, knowledge(), keys)
+        return self._references.records.by_row("lookalikes", self._read_keys)
+
+    def _read_keys(self, records: Records) -> _Keys:
+        keys = _Keys._make(np.zeros((len(_Keys._fields), len(records)), np.uint64))
+        _read(records.words, self._references.lexicon, knowledge(), keys)
         return keys
 
     @once

@@ -1,0 +1,48 @@
+"""The index of a list that changes. It is made from the one before, and answers as one that is made afresh."""
+
+from dataclasses import replace
+
+from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.row_cache import RowCache
+from samefirm.arrays.threads import once, side_by_side
+from samefirm.columns import Records
+from samefirm.columns.words import as_strings
+from samefirm.config import Config
+from samefirm.match.blocking.postings import Postings
+from samefirm.match.index import Index
+
+
+class GrowingIndex(Index):
+    """It reads only the new rows and makes only their keys. The counts are always taken over the whole list."""
+
+    _earlier: Postings | None = None
+
+    @staticmethod
+    def of(records: Records, config: Config, hidden: Flags) -> "GrowingIndex":
+        return GrowingIndex(replace(records, cache=RowCache()), config, hidden=hidden)
+
+    def changed(self, added: Records, order: Ints, hidden: Flags) -> "GrowingIndex":
+        """Index the rows that `order` takes from these rows followed by the `added` ones."""
+        sides = self.references.beside(added)
+        added = Records(sides.records, as_strings(sides.text), sides.lexicon["sound"].copy(), added.coordinates)
+        later = GrowingIndex(self.records.followed_by(added, order), self.config, hidden=hidden, words=sides.lexicon)
+        lexicon = later.references.lexicon
+        lexicon["sound"] *= lexicon["in_names"] > 0  # The only name that had a word may be gone.
+        later._earlier = vars(self).get("table", self._earlier)
+        return later
+
+    @once
+    def table(self) -> Postings:
+        earlier, self._earlier = self._earlier, None
+        return Postings.of(self.references, self.config.threads, self.effort, self.budget.types, self.listed, earlier)
+
+    def complete(self) -> None:
+        """Make all the parts that need the whole list."""
+        side_by_side(
+            self.threads,
+            lambda: self.table,
+            lambda: self.lookalikes.complete(),
+            lambda: self._identifiers,
+            lambda: (self.namesakes, self.columns),
+        )
+        vars(self.clues).pop("places", None)  # It is large, and has only helped to make them.
