@@ -67,7 +67,7 @@ def row(ragged: Ragged, index: int) -> NDArray[Any]:
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:
     offsets = np.zeros(lengths.size + 1, np.int32)
-    np.cumsum(lengths, dtype=np.int32, out=offsets[1:])
+    lengths.cumsum(dtype=np.int32, out=offsets[1:])
     return offsets
 
 

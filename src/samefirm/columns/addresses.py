@@ -58,12 +58,18 @@ def _read(sheet: Sheet) -> Iterator[Piece]:
         regions = per_distinct(sheet["region"], lambda names: _region_codes(names, sheet.spellings))
         has_region = lengths(regions) > 0
         yield Piece.of(Field.REGION, split(regions))
-    for role in ("address", "city"):
-        if role in sheet:
-            text, rows, found = cut_postcodes(sheet[role], sheet.countries)
-            yield _split_addresses(text, sheet.spellings, has_region, is_city=role == "city")
-            if len(rows) and (wanted := (lengths(sheet["postcode"])[rows] == 0) & (lengths(found) > 0)).any():
-                yield Piece.of(Field.POSTCODE, Words.of(found.filter(wanted), rows[wanted], len(sheet)))
+    if not (roles := [role for role in ("address", "city") if role in sheet]):
+        return
+    # The two columns are read as one, since a few rows cost as much as one.
+    count, cells = len(sheet), pa.concat_arrays([sheet[role] for role in roles])
+    text, rows, found = cut_postcodes(cells, pa.concat_arrays([sheet.countries] * len(roles)))
+    is_city = np.array([role == "city" for role in roles]).repeat(count)
+    both = _split_addresses(text, sheet.spellings, np.concatenate([has_region] * len(roles)), is_city)
+    for first in range(0, len(cells), count):
+        yield both.of_rows(first, first + count)
+        if (wanted := (rows >= first) & (rows < first + count)).any():
+            wanted &= (lengths(sheet["postcode"])[rows % count] == 0) & (lengths(found) > 0)
+            yield Piece.of(Field.POSTCODE, Words.of(found.filter(wanted), rows[wanted] - first, count))
 
 
 COLUMN = ColumnKind(("address", "city", "region"), _read)
@@ -115,7 +121,7 @@ def _region_codes(column: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
     return update(pa.array(listed, pa.string()), unlisted, lambda _: codes(column.filter(unlisted)))
 
 
-def _split_addresses(column: pa.Array, spellings: Mapping[str, str], has_region: Flags, is_city: bool) -> Piece:
+def _split_addresses(column: pa.Array, spellings: Mapping[str, str], has_region: Flags, is_city: Flags) -> Piece:
     lookup = _lookup()
     rows, written = glue(tokenize(column, spellings, _clean), lookup.phrases)
     slots = lookup.find(as_bytes(written))
@@ -127,7 +133,7 @@ def _split_addresses(column: pa.Array, spellings: Mapping[str, str], has_region:
     # A word that may be a region gets a second place in the vocabulary, for its code.
     is_region = lookup.kinds(slots, (AddressWord.REGION,)) > 0
     region = np.where(is_region, offsets_of(is_region)[:-1] + len(vocabulary), -1).astype(np.int32)
-    codes = lookup.canonical(written.filter(is_region), slots[is_region], (AddressWord.REGION,))
+    codes = lookup.forms(slots[is_region], (AddressWord.REGION,))
     fields = np.empty(len(rows.values), np.int8)
     token_kinds, token_fields = Ragged(rows.offsets, kinds.take(rows.values)), Ragged(rows.offsets, fields)
     _assign_fields(rows, token_kinds, region, has_region, is_city, token_fields)
@@ -146,11 +152,11 @@ def _mark_shapes(vocabulary: pa.Array, kinds: Kinds) -> None:
 
 @kernel
 def _assign_fields(
-    rows: Ragged, all_kinds: Ragged, region: Ints, has_region: Flags, is_city: bool, out: Ragged
+    rows: Ragged, all_kinds: Ragged, region: Ints, has_region: Flags, cities: Flags, out: Ragged
 ) -> None:
     for record in range(len(has_region)):
         words, kinds, fields = row(rows, record), row(all_kinds, record), row(out, record)
-        region_at = -1 if has_region[record] else _find_region(words, kinds, region)
+        is_city, region_at = cities[record], -1 if has_region[record] else _find_region(words, kinds, region)
         if is_city and region_at == 0:  # Berlin and New York are cities first.
             region_at = -1
         start, numbered = 0, is_city

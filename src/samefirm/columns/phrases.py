@@ -56,10 +56,12 @@ class Lookup:
 
     def canonical(self, vocabulary: pa.Array, slots: Ints, among: tuple[int, ...]) -> pa.Array:
         """Return the vocabulary, with the canonical form of each word that is on a list of these kinds."""
-        entries = self._entries(among)[slots]
-        if not len(found := entries[entries >= 0]):
-            return vocabulary
-        return replace_where(vocabulary, entries >= 0, self._entry_forms.take(found))
+        is_listed = self._entries(among)[slots] >= 0
+        return replace_where(vocabulary, is_listed, self.forms(slots[is_listed], among))
+
+    def forms(self, slots: Ints, among: tuple[int, ...]) -> pa.Array:
+        """Return the canonical forms of words that are all on a list of these kinds."""
+        return self._entry_forms.take(self._entries(among)[slots]) if len(slots) else self._entry_forms[:0]
 
     def _find_entries(self, kinds: tuple[int, ...]) -> Ints:
         """Return the entry of each slot, or -1. Within a list the first wins. A last slot is for all other words."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +72,12 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of(field: Field, words: Words) -> "Piece":
-        return Piece(words, np.full(len(words.rows.values), field, np.int8))
+        return Piece(words, np.full(len(words.rows.values), field.value, np.int8))
+
+    def of_rows(self, first: int, end: int) -> "Piece":
+        (offsets, values), vocabulary = self.words
+        some = slice(offsets[first], offsets[end])
+        return Piece(Words(Ragged(offsets[first : end + 1] - some.start, values[some]), vocabulary), self.fields[some])
 
 
 @dataclass(frozen=True)
@@ -164,7 +170,7 @@ def unite(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     """Merge vocabularies into one, and say where each given word stands in it."""
     words = pa.concat_arrays(vocabularies)
     first, numbers = as_they_come(hash_words(as_bytes(words)))
-    return words.take(first), np.split(numbers, np.cumsum([len(some) for some in vocabularies])[:-1])
+    return words.take(first), [numbers[start:end] for start, end in pairwise([0, *accumulate(map(len, vocabularies))])]
 
 
 def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:

@@ -179,7 +179,8 @@ class Clues:
         """Add to the matcher's findings on pairs of our rows and theirs. No rule for sites reads whole names."""
         found = found | shared_findings(self.identifiers, theirs.identifiers, left, right)
         for our_veto, their_veto in zip(self.vetoes, theirs.vetoes, strict=True):
-            found[our_veto.parts(their_veto, left, right)] |= _FINDING_OF[our_veto.rule]
+            if len(parted := our_veto.parts(their_veto, left, right)):
+                found[parted] |= _FINDING_OF[our_veto.rule]
         if len(theirs.identifiers.values.row):
             share_one = holds(found, Finding.SAME_REGISTRATION | Finding.UNCHECKED_NUMBER)
             found[self.unchecked[left] & theirs.unchecked[right] & ~share_one] |= Finding.OTHER_UNCHECKED

@@ -67,8 +67,13 @@ def rivals_among(pairs: Pairs, owners: Ints) -> Rivals:
 def score_rivals(
     matcher: Matcher, query: Query, candidates: Candidates, grain: Grain, features: Sequence[Features] = ()
 ) -> Scores:
-    """Score a shortlist. Rows that a record fits equally get one score, whatever other records say of them."""
-    scores, records, pruned = matcher.score(query, candidates, [grain], features), query.records, candidates.pairs.score
+    """Score a shortlist."""
+    return evened(matcher, query, candidates, matcher.score(query, candidates, [grain], features))
+
+
+def evened(matcher: Matcher, query: Query, candidates: Candidates, scores: Scores) -> Scores:
+    """Give the rows that a record fits equally one score, whatever other records say of them."""
+    records, pruned = query.records, candidates.pairs.score
     # The pruner sees only whole words, so its ties count only where the names have nothing subtler to show.
     plain = holds(scores.reason, Finding.SAME_NAME | Finding.MORE_WORDS)
     level = where(plain & (pruned == candidates.rivals.rival) & (pruned > 0))
@@ -134,6 +139,8 @@ def _may_be_at_one_door(matcher: Matcher, left: Ints, right: Ints) -> Flags:
 
 def _average(scores: Scores, pairs: Ints, keys: Hashes) -> None:
     """Among these pairs, give those with one record, reason and key their mean log-odds."""
+    if len(pairs) < 2:
+        return
     found = combine(scores.reason[pairs].view(np.uint64), scores.right[pairs].astype(np.uint64))
     alike = numbered(combine(found, keys)).number
     scores.log_odds[pairs, 0] = (np.bincount(alike, scores.log_odds[pairs, 0]) / np.bincount(alike))[alike]

@@ -17,7 +17,8 @@ from samefirm.judge.written import Written, find_written
 from samefirm.match.features import Features
 from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
-from samefirm.match.rivals import rivals_among, score_rivals, shortlist
+from samefirm.match.model.folder import calibrated_log_odds
+from samefirm.match.rivals import evened, rivals_among, score_rivals, shortlist
 from samefirm.match.scores import Candidates, Scores
 from samefirm.resolve.assignment import assign, contest, matches_and_doubts
 from samefirm.resolve.written_links import Sides, ruled_links, with_named
@@ -102,8 +103,10 @@ def link_records(
     is_within, (first, number) = matched[scores.right] == owners[scores.left], numbered(site)
     within = candidates.pairs.take(is_within)
     at_site = Candidates(within, rivals_among(within, first[number]))
-    scores = score_rivals(matcher, query, at_site, "site", list(_some_of(features, is_within, at_site.rivals)))
-    sites = contest(scores, model.at("site"), first[number])
+    # As in an ingest, a pair has the same findings at both grains.
+    log_odds = [calibrated_log_odds([model.at("site")], own) for own in _some_of(features, is_within, at_site.rivals)]
+    scores = Scores(within.left, within.right, np.concatenate(log_odds), scores.reason[is_within])
+    sites = contest(evened(matcher, query, at_site, scores), model.at("site"), first[number])
     return Leads(leads, sites.take(sites.is_match), set(links.right.tolist()), held_by)
 
 

@@ -57,7 +57,8 @@ def numbers(db: Database, query: str, *parameters: Any) -> Longs:
 def integers(db: Database, fields: Sequence[str], rows: str, *parameters: Any) -> Longs:
     """Return some fields of many rows, in no set order. Each leaves SQLite as one text, which is quick."""
     query = f"SELECT {', '.join(f'group_concat({field})' for field in fields)} FROM {rows}"
-    return np.array([np.fromstring(text or "", np.int64, sep=",") for text in db.execute(query, parameters).fetchone()])
+    texts = filter(None, db.execute(query, parameters).fetchone())
+    return np.fromstring(",".join(texts), np.int64, sep=",").reshape(len(fields), -1)
 
 
 def remembered(db: Database, name: str) -> str | None:

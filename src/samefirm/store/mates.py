@@ -11,7 +11,7 @@ from samefirm.arrays.keys import Keys, combine
 from samefirm.arrays.order import numbered
 from samefirm.store.choices import MASTER
 from samefirm.store.companies import voted_names
-from samefirm.store.database import AMONG, Database, Longs, many, numbers
+from samefirm.store.database import AMONG, Database, Longs, integers, many
 from samefirm.store.engine import INDEXED, Engine
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
@@ -46,10 +46,9 @@ class Mates(NamedTuple):
     @staticmethod
     def of(db: Database, rows: Longs | list[int]) -> "Mates":
         """Read the companies of these rows."""
-        query = f"""
-            SELECT row, site, company, grp, sighting, rank, (state = 'active') + 2 * (row IN {HELD_ROWS}) + 4 * held
-            FROM members WHERE company IN (SELECT company FROM members WHERE row {AMONG}) AND {INDEXED}"""
-        found = numbers(db, query, many(rows))
+        flags = f"(state = 'active') + 2 * (row IN {HELD_ROWS}) + 4 * held"
+        wanted = f"members WHERE company IN (SELECT company FROM members WHERE row {AMONG}) AND {INDEXED}"
+        found = integers(db, ["row", "site", "company", "grp", "sighting", "rank", flags], wanted, many(rows))
         found = found.take(found[0].argsort(), axis=1)
         (row, site, company, group), (sighting, rank, flags) = found[:4], found[4:].view(np.uint64)
         return Mates(row, site, company, group, flags & 1 > 0, flags & 2 > 0, combine(combine(sighting, rank), flags))

@@ -15,6 +15,7 @@ MAX_TEXT_BYTES = 2**31 - 2  # in one array with 32-bit offsets
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 _ROWS_IN_CACHE = 32_768
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_BYTE, _SHORT, _LONG = map(np.dtype, (np.uint8, np.int32, np.int64))
 
 
 def one_chunk(values: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -158,10 +159,10 @@ def raw_bytes(values: pa.StringArray) -> tuple[NDArray[np.int32], NDArray[np.uin
     if not len(values):
         return np.zeros(1, np.int32), np.zeros(0, np.uint8)
     _, offset_buffer, data = values.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64 if values.type == pa.large_string() else np.int32)
-    offsets = offsets[values.offset : values.offset + len(values) + 1]
+    kind = _LONG if isinstance(values, pa.LargeStringArray) else _SHORT
+    offsets = np.frombuffer(offset_buffer, kind, len(values) + 1, values.offset * kind.itemsize)
     start, end = offsets.item(0), offsets.item(-1)
-    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[start:end]
+    return offsets - start if start else offsets.copy(), np.frombuffer(data or b"", _BYTE, end - start, start)
 
 
 def lengths(values: pa.StringArray) -> NDArray[np.int32]:

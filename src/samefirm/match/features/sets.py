@@ -189,7 +189,8 @@ def _distance(of: Features) -> Columns:
     """In kilometres on a flat map, which is exact enough at the distances that matter."""
     points, pairs = of.context.points, of.pairs
     distance = np.full(len(pairs.right), NO_DISTANCE, np.float32)
-    given = np.flatnonzero(~np.isnan(points[1][pairs.right, 0]))
+    if not len(given := np.flatnonzero(~np.isnan(points[1][pairs.right, 0]))):
+        return {"distance": distance}
     ours, theirs = np.radians(points[0][pairs.left[given]]), np.radians(points[1][pairs.right[given]])
     north, east = (ours - theirs).T
     distance[given] = np.nan_to_num(EARTH_KILOMETRES * np.hypot(north, east * np.cos(ours[:, 0])), nan=NO_DISTANCE)

@@ -20,6 +20,7 @@ BLOCK = 512  # rows
 # One pass over a block's rows does this many of each, which saves loading and storing them in between.
 _EDGES, _TESTS, _TREES = 4, 5, 4
 _STEP = 8 * BLOCK  # rows that stay in the cache while they are turned into columns
+_FEW = 64  # rows, which are copied sooner all at once than a feature at a time
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.intp]
@@ -98,8 +99,12 @@ class Forest:
         bins, reached = np.empty((len(values), BLOCK), np.uint8), np.empty((_TREES, BLOCK), np.uint8)
         for first in range(0, count, _STEP):
             some = slice(first, first + _STEP)
-            for at, column in columns.items():
-                values[at, : len(out[some])] = column[some if only is None else only[some]]
+            if count < _FEW and only is None and columns:
+                values[list(columns)] = list(columns.values())
+            else:
+                lines, rows = values[:, : len(out[some])], some if only is None else only[some]
+                for at, column in columns.items():
+                    lines[at] = column[rows]
             _score(self._trees, values, bins, reached, out[some])
         return out
 
