@@ -12,6 +12,7 @@ from samefirm.tables.roles import KIND_COLUMN
 from samefirm.tables.text import one_chunk, replace_where
 
 _IBAN = r"(?i)\b[a-z]{2}\d\d(?:[a-z\d]{11,30}|(?: [a-z\d]{4}){2,7}(?: [a-z\d]{1,3})?)\b"
+_IBANS = re.compile(_IBAN)
 _SHOWN = 4
 # Finds the headers of an account and of all that goes with it, such as SAP's BANKL and its control key BKONT.
 _BANK_DETAIL = re.compile(r"bank|banc[aoi]|banque|iban|swift|sortcode|routing|^(?:bic|blz|bsb|aba|ifsc|bkont)")
@@ -59,7 +60,7 @@ def masked(header: str, text: str) -> str:
     """
     if holds_accounts(header):
         return "\n".join(map(_end_of, text.splitlines()))
-    return re.sub(_IBAN, _end_if_iban, text)
+    return _IBANS.sub(_end_if_iban, text)
 
 
 def masked_column(header: str, values: pa.StringArray) -> pa.StringArray:

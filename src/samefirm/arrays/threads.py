@@ -6,8 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
+from numpy.typing import NDArray
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Rows = NDArray[Any]
+_LEAST_SHARE = 1500
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -29,6 +33,12 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], thread
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_shares(function: Callable[[Rows], Result], rows: Rows, threads: int) -> list[Result]:
+    """Give each thread a share of an array, if that is worth it."""
+    size = max(len(rows) // threads + 1, _LEAST_SHARE)
+    return list(in_threads(function, [rows[at : at + size] for at in range(0, len(rows) or 1, size)], threads))
 
 
 def side_by_side(threads: int, *jobs: Callable[[], Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import either_way, where
 from samefirm.arrays.order import order_of
-from samefirm.arrays.threads import in_threads
+from samefirm.arrays.threads import in_shares, in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding
 from samefirm.judge.rules import may_be_one_site
@@ -61,9 +61,13 @@ class Comparisons:
         known, new = where(at >= 0), where(at < 0)
         found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
         found.log_odds[known], found.reason[known] = self.likely.log_odds[at[known]], self.likely.reason[at[known]]
-        if len(new):
-            fresh = self.matcher.weigh(self.index.records, self.matcher.score_within(ours[new], theirs[new]))
-            _, _, found.log_odds[new], found.reason[new] = self._finish(fresh)
+
+        def fill(some: Ints) -> None:
+            fresh = self.matcher.weigh(self.index.records, self.matcher.score_within(ours[some], theirs[some]))
+            _, _, found.log_odds[some], found.reason[some] = self._finish(fresh)
+
+        if len(new):  # The matcher itself shares out only the many pairs of a long list.
+            in_shares(fill, new, 1 if self.index.is_long else self.index.threads)
         return found
 
     def judge(self, scores: Scores, grain: Grain) -> Edges:

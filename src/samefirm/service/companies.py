@@ -17,6 +17,7 @@ from samefirm.service.messages import (
     SearchText,
     Shown,
     ShownFields,
+    ShownLists,
     StrictMessage,
 )
 from samefirm.service.routes import JSON, Route
@@ -68,9 +69,7 @@ class LookupReply(Message):
     group_id: str | None
     name: Shown | None
     master_id: Shown | None = Field(description="The company's id in the master list, if the store has one.")
-    source_ids: dict[str, list[Shown]] = Field(
-        description=f"The ids of the company's rows: {MOST_IDS} a source at most."
-    )
+    source_ids: ShownLists = Field(description=f"The ids of the company's rows: {MOST_IDS} a source at most.")
     rule: str
     score: float | None
     candidates: list[NearCompany] = Field(description="The nearest companies, best first, whatever the status.")

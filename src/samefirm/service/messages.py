@@ -39,6 +39,13 @@ def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
+def _masked_lists(lists: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A company may have hundreds of ids, so they are first searched all at once."""
+    if masked("", every := "\n".join(map("\n".join, lists.values()))) == every:
+        return lists
+    return {name: [masked("", text) for text in texts] for name, texts in lists.items()}
+
+
 # A value that a client gives.
 Cell = Annotated[
     str,
@@ -48,8 +55,9 @@ Cell = Annotated[
 ]
 SearchText = Annotated[str, Field(max_length=MAX_SEARCH_CHARACTERS)]
 
-# All that a reply takes from the store's rows has one of these two types, which show only the end of a bank account.
+# All that a reply takes from the store's rows has one of these types, which show only the end of a bank account.
 Shown = Annotated[str, AfterValidator(lambda text: masked("", text))]
+ShownLists = Annotated[dict[str, list[str]], AfterValidator(_masked_lists)]
 ShownFields = Annotated[
     dict[str, str], AfterValidator(lambda fields: {role: masked(role, text) for role, text in fields.items()})
 ]
