@@ -29,6 +29,7 @@ def findings(index, asked):
 @pytest.mark.parametrize("thorough_rows", [0, 10**6])
 def test_an_index_that_has_changed_finds_and_scores_as_a_new_one(thorough_rows, monkeypatch):
     monkeypatch.setattr("samefirm.match.blocking.keys.THOROUGH_ROWS", thorough_rows)
+    monkeypatch.setattr("samefirm.match.growing_index._MANY_SEARCHERS", 1450)  # The last steps have more.
     table, random = duplicated_list(1400, 3, rows_per_company=4)[0], np.random.default_rng(0)
     config, asked = Config(threads=1, blocking=Blocking(max_block=8)), normalize(table[-100:])
     rows, kept_frozen = np.arange(1100), 0

@@ -19,6 +19,7 @@ from samefirm.arrays.kernels import (
     extend_hash,
     inner,
     kernel,
+    prefetch,
     row,
     take_records,
 )
@@ -36,6 +37,7 @@ RARITY_RANGE = float(-np.log(3e-5))
 PRIOR_REFERENCES = 2000
 STREET_TYPE_SHARE = 0.1
 PREFIX_LETTERS = 4
+_AHEAD = 32  # words, to hide the wait for memory
 _A, _E, _O, _U = b"aeou"
 _POWERS = HASH_BASE ** np.arange(256, dtype=np.uint64)
 
@@ -71,19 +73,30 @@ class Sides(NamedTuple):
     text: Ragged
 
 
+class Described(NamedTuple):
+    """A vocabulary's words, not yet counted, with their hashes in rising order and that order."""
+
+    lexicon: Lexicon
+    hashes: Hashes
+    by_hash: Ints
+
+    @staticmethod
+    def of(lexicon: Lexicon) -> "Described":
+        order = order_of(hashes := lexicon["hash"].copy())
+        return Described(lexicon, hashes[order], order)
+
+
 class References:
     """Records, with the counts that words are weighed by. Only the `counted` rows count, by default all.
 
-    `words` describes the vocabulary, if that was done before. Its counts are replaced.
+    `words` describes the vocabulary, if that was done before.
     """
 
     def __init__(
-        self, records: Records, counted: Callable[["References"], Ints] | None = None, words: Lexicon | None = None
+        self, records: Records, counted: Callable[["References"], Ints] | None = None, words: Described | None = None
     ) -> None:
         self._whole: References | None = None
-        if words is not None:
-            words["in_names"] = words["in_others"] = words["is_filler"] = 0
-        self._set(records, describe_words(records.vocabulary, records.sounds) if words is None else words)
+        self._set(records, words or Described.of(describe_words(records.vocabulary, records.sounds)))
         self.counted = counted(self) if counted else np.arange(len(records), dtype=np.int32)
         is_counted = np.zeros(len(records), np.bool_)
         is_counted[self.counted] = True
@@ -91,11 +104,16 @@ class References:
         _weigh(self.lexicon, len(self.counted))
         self.lexicon["is_distinctive"] &= ~widespread_words(records, self.lexicon["hash"].copy(), is_counted)
 
-    def _set(self, records: Records, lexicon: Lexicon) -> None:
-        self.records, self.lexicon, self.text = records, lexicon, as_bytes(records.vocabulary)
-        self.fingerprints = records.fingerprints()
-        self._by_hash = order_of(lexicon["hash"])
-        self._hashes = lexicon["hash"][self._by_hash]
+    def _set(self, records: Records, words: Described) -> None:
+        self.records, self.text, self.fingerprints = records, as_bytes(records.vocabulary), records.fingerprints()
+        self.lexicon, self._hashes, self._by_hash = words
+
+    def described(self, longer: Lexicon) -> Described:
+        """Make a lexicon that `beside` gave ready to be counted anew."""
+        longer["in_names"] = longer["in_others"] = longer["is_filler"] = 0
+        _, hashes, order = Described.of(longer[len(self.lexicon) :])
+        at, order = self._hashes.searchsorted(hashes), order + np.int32(len(self.lexicon))
+        return Described(longer, np.insert(self._hashes, at, hashes), np.insert(self._by_hash, at, order))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -104,7 +122,7 @@ class References:
         """Return some of the rows, which keep the counts of them all."""
         some, (records, words) = copy(self), self.records.take(rows).without_unused_words()
         some._whole = self._whole or self
-        some._set(records, take_records(self.lexicon, words))
+        some._set(records, Described.of(take_records(self.lexicon, words)))
         return some
 
     def describe(self, vocabulary: pa.Array, sounds: Hashes) -> Lexicon:
@@ -262,13 +280,15 @@ def _without_umlauts(letters: NDArray[np.uint8]) -> np.uint64:
 @kernel
 def _count(words: Ragged, is_counted: Flags, lexicon: Lexicon) -> None:
     """Count the holders of each word. A word that stands only in rows that do not count still has one."""
-    for counting in (True, False):
-        for record in range(len(is_counted)):
-            if is_counted[record] == counting:
-                names_end = words.offsets[record * FIELDS + Field.ALIAS.value + 1]
-                for at in range(words.offsets[record * FIELDS], words.offsets[(record + 1) * FIELDS]):
-                    word = lexicon[words.values[at]]
-                    if at < names_end:
-                        word.in_names += counting or word.in_names == 0
-                    else:
-                        word.in_others += counting or word.in_others == 0
+    for record in range(len(is_counted)):
+        names_end = words.offsets[record * FIELDS + Field.ALIAS.value + 1]
+        for at in range(words.offsets[record * FIELDS], words.offsets[(record + 1) * FIELDS]):
+            prefetch(lexicon, words.values[min(at + _AHEAD, len(words.values) - 1)])
+            word, step = lexicon[words.values[at]], 2 * is_counted[record]  # The lowest bit says that it is used.
+            if at < names_end:
+                word.in_names = word.in_names + step | 1
+            else:
+                word.in_others = word.in_others + step | 1
+    for word in lexicon:
+        word.in_names = max(word.in_names >> 1, word.in_names & 1)
+        word.in_others = max(word.in_others >> 1, word.in_others & 1)

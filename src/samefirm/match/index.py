@@ -13,7 +13,7 @@ from samefirm.arrays.order import as_they_come, distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
-from samefirm.columns.lexicon import Lexicon, References, Sides
+from samefirm.columns.lexicon import Described, Lexicon, References, Sides
 from samefirm.columns.records import FIELDS
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
@@ -61,7 +61,7 @@ class Index:
         precedence: Hashes | None = None,
         distrust: Callable[[], Distrust] | None = None,
         hidden: Flags | None = None,
-        words: Lexicon | None = None,
+        words: Described | None = None,
     ) -> None:
         self.config, self.hidden = config, np.zeros(len(records), np.bool_) if hidden is None else hidden
         self.references = References(records, partial(_one_of_each_business, hidden=self.hidden), words)
@@ -148,6 +148,9 @@ class Index:
 
     @once
     def table(self) -> KeyTable | Postings:
+        return self._table_of_all_keys()
+
+    def _table_of_all_keys(self) -> KeyTable:
         settings = self.config.blocking.max_block, self.config.threads, self.effort, self.budget.types
         return build_table(self.references, *settings, self.listed)
 

@@ -8,7 +8,7 @@ from samefirm.config import GRAINS, Grain
 from samefirm.report.text import aligned
 from samefirm.store.database import AMONG, Database, column, many
 from samefirm.store.ids import entry_of_run
-from samefirm.store.log import SPLIT, end_of_command
+from samefirm.store.log import ANSWERED, SPLIT, end_of_command, last_entry
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,12 @@ def read_log(
             {named.format("left_row")}, {named.format("right_row")}
         FROM log LEFT JOIN runs ON runs.entry = coalesce(cause, log.id) WHERE {where} ORDER BY log.id DESC LIMIT ?"""
     rows = db.execute(query, (*parameters, -1 if limit is None else limit)).fetchall()
-    (total,) = column(db, f"SELECT count(*) FROM log WHERE {where}", *parameters)
+    if parameters:
+        (total,) = column(db, f"SELECT count(*) FROM log WHERE {where}", *parameters)
+    else:  # Partial indexes find the few that are left out.
+        left_out = f"""
+            SELECT count(*) FROM log WHERE id IN (SELECT id FROM entries WHERE target NOTNULL
+                UNION SELECT id FROM entries WHERE {ANSWERED}) AND NOT {where}"""
+        total = last_entry(db) - column(db, left_out)[0]
     lines: list[Any] = [(*row[:9], GRAINS[row[9]], bool(row[10]), *row[11:]) for row in reversed(rows)]
     return Log([LogEntry(*line) for line in lines], total - len(rows))

@@ -21,6 +21,7 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.arrays.kernels import code_version
+from samefirm.arrays.threads import in_threads
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
@@ -31,6 +32,7 @@ from samefirm.workspace.privacy import Privacy
 
 LEAST_ROWS = 100_000  # A smaller store is indexed about as quickly as a command starts.
 _LEAST_MAPPED = 2**16  # bytes of an array
+_WRITERS = 4  # threads, which mostly wait for the disk
 _PACKAGES = ("arrays", "columns", "judge", "match")
 _MODULES = (*(f"samefirm.{package}." for package in _PACKAGES), IndexedRows.__module__)
 _arrays: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()  # that have a file, by its name
@@ -53,6 +55,7 @@ def save(db: Database, indexed: IndexedRows) -> None:
         privacy.apply(folder)
         with _durable(draft := folder / "draft") as file:
             (writer := _Writer(file, folder)).dump(indexed)
+        list(in_threads(lambda name: _write(folder / name, writer.new[name]), writer.new, _WRITERS))
         draft.replace(manifest := _manifest(folder))
         for path in folder.iterdir():
             privacy.apply(path)
@@ -94,12 +97,18 @@ def _durable(path: Path) -> Iterator[IO[bytes]]:
         os.fsync(file.fileno())
 
 
+def _write(path: Path, array: np.ndarray) -> None:
+    with _durable(path) as file:
+        np.save(file, array)
+
+
 class _Writer(pickle.Pickler):
     def __init__(self, file: IO[bytes], folder: Path) -> None:
         super().__init__(file)
-        self._folder, self._kept = folder, list(_arrays.items())
+        self._kept = list(_arrays.items())  # While an array lives, no other has its id.
         self._saved = {id(array): name for name, array in self._kept if (folder / name).exists()}
         self.names: dict[int, str] = {}  # of the files that this index needs
+        self.new: dict[str, np.ndarray] = {}  # the arrays that have none yet
 
     def reducer_override(self, thing: Any) -> Any:
         """Some versions of Python would save the member of an enum as a call of a function."""
@@ -117,9 +126,7 @@ class _Writer(pickle.Pickler):
             return "bytes", content.getvalue()
         if id(thing) not in self._saved:
             self._saved[id(thing)] = name = f"{os.urandom(8).hex()}.npy"
-            self._kept.append((name, _arrays.setdefault(name, np.asarray(thing))))
-            with _durable(self._folder / name) as file:
-                np.save(file, thing)
+            self.new[name] = _arrays[name] = np.asarray(thing)
         return "file", self.names.setdefault(id(thing), self._saved[id(thing)])
 
 

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.answers import Constraint
-from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.kernels import Flags, Ints, offsets_of
 from samefirm.arrays.keys import Keys, combine, either_way, where
 from samefirm.arrays.order import distinct, numbered
 from samefirm.arrays.pairs import Pairs, pair_codes
-from samefirm.arrays.threads import in_shares
 from samefirm.columns.phrases import find_sorted
 from samefirm.config import GRAINS
 from samefirm.judge import Clues, Edges, Rule
@@ -59,7 +58,7 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     """
     matcher, index, fresh = indexed.matcher, indexed.index, indexed.positions(list(new))
     index.complete()
-    blocked, sharing = _search_from(index, fresh), _sharing_keys(index, fresh)
+    blocked, sharing = index.search_from(fresh), _sharing_keys(index, fresh)
     likely = _likely_among(matcher, blocked)
     close = likely.take(_worth_asking(matcher, likely))
     named = [side for rule in indexed.written.together if np.isin(np.concatenate(rule), fresh).any() for side in rule]
@@ -121,13 +120,9 @@ def _are_due(members: Longs, meetings: tuple[Longs, Longs]) -> Flags:
     return ((size <= _FEW_ROWS) | (after > before))[group]
 
 
-def _search_from(index: Index, rows: Ints) -> Pairs:
-    return Pairs.concat(in_shares(index.search_from, rows, index.threads))
-
-
 def _among_stored(index: Index, stored: Ints, here: Ints, likely: Scores) -> Pairs:
     """Search from the stored rows, and keep the pairs that lie `here` and are not scored yet."""
-    blocked = _search_from(index, np.sort(stored))
+    blocked = index.search_from(np.sort(stored))
     blocked = blocked._replace(left=here[blocked.left], right=here[blocked.right])
     blocked = blocked.take((blocked.left >= 0) & (blocked.right >= 0))
     return blocked.take(~np.isin(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right)))
@@ -204,9 +199,10 @@ def _likely(matcher: Matcher, blocked: Pairs) -> Scores:
 
 def _likely_among(matcher: Matcher, blocked: Pairs) -> Scores:
     """Score pairs in an index of just their rows, so that no other row's clues are read."""
-    first, number = numbered(ends := np.append(blocked.left, blocked.right))
-    rows, (left, right) = ends[first], np.split(number, 2)
-    likely = _likely(matcher.take(rows), Pairs(left, right, blocked.score))
+    is_used = np.zeros(len(matcher.index), np.bool_)
+    is_used[blocked.left] = is_used[blocked.right] = True
+    rows, number = where(is_used), offsets_of(is_used)
+    likely = _likely(matcher.take(rows), blocked._replace(left=number[blocked.left], right=number[blocked.right]))
     return likely._replace(left=rows[likely.left], right=rows[likely.right])
 
 

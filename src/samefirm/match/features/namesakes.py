@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 
 from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, kernel, mix, take_records
-from samefirm.arrays.order import numbered
+from samefirm.arrays.order import as_they_come, numbered
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns.lexicon import Lexicon, References, Sides
 from samefirm.columns.phrases import find_sorted
@@ -25,7 +25,7 @@ class Namesakes:
         self.list_size = len(counted)
         self._rows, words, lexicon = np.zeros(len(rows), _ROW), references.records.words, references.lexicon
         signatures, addresses = (_signatures(words, lexicon, rows, fields) for fields in (_NAME, _ADDRESS))
-        (first, names), (_, places) = numbered(signatures), numbered(addresses)
+        (first, names), (_, places) = numbered(signatures), as_they_come(addresses)
         self._names, self._name_counts = signatures[first], np.bincount(names[counted], minlength=len(first)).clip(1)
         holders = np.bincount(places[counted], minlength=len(places)).clip(1)
         of_address = (holders[places] - 1) * (addresses != 0)
