@@ -105,11 +105,12 @@ def holds(reasons: Reasons, findings: int) -> Flags:
 
 
 def as_reasons(findings: Mapping[Finding, Flags]) -> Reasons:
-    reasons = np.zeros(len(next(iter(findings.values()))), np.int64)
+    """Pack findings into bits. They are gathered byte by byte, which moves an eighth of the memory."""
+    planes = np.zeros((8, len(next(iter(findings.values())))), np.uint8)
     for finding, found in findings.items():
-        if found.any():
-            reasons |= found * np.int64(finding)
-    return reasons
+        byte, bit = divmod(finding.bit_length() - 1, 8)
+        planes[byte] |= found.view(np.uint8) * np.uint8(1 << bit)
+    return np.ascontiguousarray(planes.T).view("<i8").ravel()
 
 
 def in_words(reason: int) -> list[str]:
