@@ -24,6 +24,7 @@ from samefirm.match.blocking.budget import Budget, key_budget
 from samefirm.match.blocking.postings import Postings
 from samefirm.match.features import AddedWords, Context, Namesakes, count_changes
 from samefirm.match.features.lookalikes import Lookalikes
+from samefirm.match.features.sets import word_weights
 from samefirm.match.own_columns import OwnColumns
 
 LONG_RECORDS = 250_000  # A longer list does less for each record when it is searched against itself.
@@ -129,8 +130,8 @@ class Index:
     @once
     def itself(self) -> Query:
         """Return the list as a query, to compare its own rows."""
-        points = self.records.coordinates
-        return Query(self.records, self.references.beside_itself(), self.clues, self._context(points))
+        sides, context = self.references.beside_itself(), self._context(self.records.coordinates)
+        return Query(self.records, sides, self.clues, context._replace(weights=word_weights(sides)))
 
     def beside(self, records: Records, known: Clues | None = None) -> Query:
         """Make a query of some records. `known` holds their clues, if those were read with these counts."""

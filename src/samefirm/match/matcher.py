@@ -125,7 +125,7 @@ class Matcher:
         """A long list keeps all that may be one site, and others for a row with few such, to connect its company."""
         least = _LEAST_IF_LONG if self.index.is_long else _LEAST_WITHIN[self.index.effort]
         models, parts = [self.model.within(grain) for grain in GRAINS], []
-        for chunk in pruner_features(self.index.itself.sides, *Candidates.alone(blocked)):
+        for chunk in pruner_features(self.index.itself.sides, *Candidates.alone(blocked), self.index.itself.context):
             likely, rows = np.zeros((len(GRAINS), len(chunk.pairs.left)), np.bool_), None
             for at, model in reversed(list(enumerate(models))):
                 # One pruner never scores a pair higher at a finer grain.

@@ -93,14 +93,20 @@ class Clusters:
         mates = linked[earlier.left] | linked[earlier.right]
         linked[earlier.left[mates]] = linked[earlier.right[mates]] = True
 
-        def decide(batch: int) -> None:
-            wanted = linked & (component >= batch) & (component < batch + agreement.batch_rows)
-            if len(own := where(wanted[edges.left])):
-                pairs = Pairs(*edges[:3]).take(own)
-                joined.allowed[own], joined.tied[own] = self._cohesive(pairs, where(wanted), component, agreement, ties)
+        def in_batches(items: Ints, rows: Ints) -> list[Ints]:
+            batch = component[rows] // np.int32(agreement.batch_rows)
+            sizes = np.bincount(batch, minlength=len(component) // agreement.batch_rows + 1)
+            return np.split(items[order_of(batch)], np.cumsum(sizes)[:-1])
+
+        def decide(batch: tuple[Ints, Ints]) -> None:
+            own, rows = batch
+            pairs = Pairs(*edges[:3]).take(own)
+            joined.allowed[own], joined.tied[own] = self._cohesive(pairs, rows, component, agreement, ties)
 
         # Components do not bear on each other, so a long list is decided some at a time.
-        list(in_threads(decide, range(0, len(component), agreement.batch_rows), agreement.threads))
+        every, rows = np.arange(len(edges.left), dtype=np.int32), where(linked)
+        batches = zip(in_batches(every, edges.left), in_batches(rows, rows), strict=True)
+        list(in_threads(decide, [batch for batch in batches if len(batch[0])], agreement.threads))
         return joined
 
     def _cohesive(self, edges: Pairs, rows: Ints, component: Ints, agreement: Agreement, ties: bool) -> Joined:

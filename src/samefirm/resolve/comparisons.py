@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from samefirm.answers import Constraint
-from samefirm.arrays.kernels import Flags, Floats, Ints
+from samefirm.arrays.kernels import Flags, Floats, Ints, Ragged, kernel, offsets_of
 from samefirm.arrays.keys import either_way, where
 from samefirm.arrays.order import order_of
 from samefirm.arrays.threads import in_shares, in_threads
@@ -35,7 +35,9 @@ class Comparisons:
     def __init__(self, matcher: Matcher, likely: Scores, revised: bool = False) -> None:
         self.matcher, self.index, self.revised = matcher, matcher.index, revised
         self.likely = self._finish(in_order_of_rows(likely))
-        self._codes = np.append(either_way(self.likely.left, self.likely.right), np.iinfo(np.int64).max)
+        left, right = self.likely[:2]
+        starts = offsets_of(np.bincount(np.minimum(left, right), minlength=len(self.index)))
+        self._later_rows = Ragged(starts, right if (left < right).all() else np.maximum(left, right))
 
     def _in_pieces(self, function: Callable[[Scores], Result], scores: Scores) -> list[Result]:
         size = self.index.config.linking.bundle_rows
@@ -47,9 +49,9 @@ class Comparisons:
 
     def find(self, left: Ints, right: Ints) -> Ints:
         """Return where each pair stands among the `likely` ones, or -1."""
-        codes = either_way(left, right)
-        at = self._codes.searchsorted(codes).astype(np.int32)
-        return np.where(self._codes[at] == codes, at, np.int32(-1))
+        found = np.empty(len(left), np.int32)
+        _find(self._later_rows, *(np.ascontiguousarray(rows, np.int32) for rows in (left, right)), found)
+        return found
 
     def _finish(self, weighed: Scores) -> Scores:
         return self.matcher.revise(self.index.itself, weighed) if self.revised else weighed
@@ -96,6 +98,16 @@ class Comparisons:
         if grain != "group":  # Only the pair that joins two groups must pass the rules.
             score = score * (self.matcher.judge(scores, grain).score >= score)
         return score - np.float32(min(_LEAST_MEAN, self.matcher.limits(grain).match))
+
+
+@kernel
+def _find(later_rows: Ragged, left: Ints, right: Ints, found: Ints) -> None:
+    for pair in range(len(found)):
+        first, second = min(left[pair], right[pair]), max(left[pair], right[pair])
+        at, end = later_rows.offsets[first], later_rows.offsets[first + 1]
+        while at < end and later_rows.values[at] < second:
+            at += 1
+        found[pair] = at if at < end and later_rows.values[at] == second else -1
 
 
 def in_order_of_rows(scores: Scores) -> Scores:

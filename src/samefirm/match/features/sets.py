@@ -47,6 +47,12 @@ class Context(NamedTuple):
     points: tuple[Floats, Floats]  # the coordinates of the references, and of the records
     added: AddedWords = AddedWords.learn()
     claimed: claims.Claimed | None = None
+    weights: tuple[Floats, Floats] | None = None  # the `word_weights` of the sides, if many batches will need them
+
+
+def word_weights(sides: Sides) -> tuple[Floats, Floats]:
+    """Copy each word's weight in a name and in an address out of the lexicon, so that more of them fit in the cache."""
+    return sides.lexicon["name_weight"].copy(), sides.lexicon["address_weight"].copy()
 
 
 class _Shared:
@@ -57,7 +63,7 @@ class _Shared:
 
     @cached_property
     def weights(self) -> tuple[Floats, Floats]:
-        return self.sides.lexicon["name_weight"].copy(), self.sides.lexicon["address_weight"].copy()
+        return (self.context and self.context.weights) or word_weights(self.sides)
 
 
 class Features(Columns):
@@ -264,9 +270,9 @@ def _chunks(shared: _Shared, pairs: Pairs, rivals: Rivals, size: int) -> Iterato
     return (every.take(slice(first, first + size)) for first in range(0, len(pairs.score) or 1, size))
 
 
-def pruner_features(sides: Sides, pairs: Pairs, rivals: Rivals) -> Iterator[Features]:
+def pruner_features(sides: Sides, pairs: Pairs, rivals: Rivals, context: Context | None = None) -> Iterator[Features]:
     """The features of the pairs that blocking gave, a chunk at a time."""
-    return _chunks(_Shared(sides, None, _PRUNER), pairs, rivals, 32768)
+    return _chunks(_Shared(sides, context, _PRUNER), pairs, rivals, 32768)
 
 
 def matcher_features(sides: Sides, pairs: Pairs, rivals: Rivals, context: Context) -> Iterator[Features]:
