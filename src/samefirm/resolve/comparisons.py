@@ -50,7 +50,7 @@ class Comparisons:
     def find(self, left: Ints, right: Ints) -> Ints:
         """Return where each pair stands among the `likely` ones, or -1."""
         found = np.empty(len(left), np.int32)
-        _find(self._later_rows, *(np.ascontiguousarray(rows, np.int32) for rows in (left, right)), found)
+        _find(self._later_rows, np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32), found)
         return found
 
     def _finish(self, weighed: Scores) -> Scores:
