@@ -1,5 +1,7 @@
 """The rungs, with the matcher's scores stated."""
 
+from itertools import combinations
+
 import pytest
 
 from samefirm import SamefirmError
@@ -389,3 +391,13 @@ def test_a_name_of_words_that_many_strangers_have_is_no_reason_to_merge_but_a_ch
     assert ladder(namesakes).companies == [[0, 1]]
     assert ladder(namesakes + strangers).companies[:2] == [[0], [1]]
     assert len(ladder(chain).companies) == 1
+
+
+@pytest.mark.parametrize(("forms", "companies"), [("Inc Inc LLC LLC Corp LP", 8), ("Inc Inc Inc Inc Inc Inc", 1)])
+def test_a_name_under_many_legal_forms_is_many_firms_which_rows_without_a_form_do_not_bridge(ladder, forms, companies):
+    streets = ["Mill", "Dock", "Hill", "Quarry", "Station", "Harbour", "Orchard", "Bridge"]
+    names = [f"Torvexa {form}" for form in forms.split()] + ["Torvexa"] * 2
+    rows = [
+        at(name, f"{number} {street} Road") for number, (name, street) in enumerate(zip(names, streets, strict=True), 1)
+    ]
+    assert len(ladder(rows, dict.fromkeys(combinations(range(8), 2), (0, 0.9, 0.9))).companies) == companies

@@ -92,7 +92,7 @@ class Finding(IntEnum):
     OWN_NUMBER = 3, "unspoken"  # the same sound number, of a kind that no tax group shares
     RESPELT = 58, "unspoken"  # the word that says most of the name is not the same in both, nor cut short
     CUT_AND_ADDED = 59, "unspoken"  # the name with a word more has one of the other's words cut short
-    PUBLIC_NAMESAKE = 60, "unspoken"  # a town's body, church or school, whose name another region has too
+    NAMESAKE = 60, "unspoken"  # in two places, a name that strangers have: a town's body's, or a common one
     SHARED_VALUE = 61, "unspoken"  # a number, domain or email, however little it is to be trusted
 
 

@@ -175,7 +175,7 @@ RULES = (
     Line(Rule.NO_NAME, STOP, GRAINS, lambda has: has(F.NO_NAME)),
     Line(Rule.OTHER_TRADE, STOP, SITE + COMPANY, lambda has: has(F.OTHER_TRADE) & ~has(F.SAME_PHONE)),
     Line(Rule.UNCHECKED_NUMBERS, STOP, SITE + COMPANY, lambda has: has(F.OTHER_UNCHECKED) & ~has(NAMES_AGREE)),
-    Line(Rule.NAMESAKE, STOP, GRAINS, lambda has: has(F.PUBLIC_NAMESAKE)),
+    Line(Rule.NAMESAKE, STOP, GRAINS, lambda has: has(F.NAMESAKE)),
     Line(Rule.LOOSE_NAME, STOP, SITE + COMPANY, _loose_name),
     Line(Rule.NO_FIRM, STOP, GROUP, lambda has: has(F.NO_FIRM)),
     Line(Rule.ELSEWHERE, STOP, SITE, lambda has: has(F.ELSEWHERE)),

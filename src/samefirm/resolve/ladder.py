@@ -143,6 +143,7 @@ class Ladder:
         """Join one distinctive name in one area, and then whatever the matcher is sure is one company."""
         clues, places = self.clues, self.clues.places
         names = clues.all_names.values.keys()
+        names = names.take(~self.pairs.index.lookalikes.has_common_name[names.row])  # Blocking finds those at one door.
         worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))[:2]
         edges = self.joinable(self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*worth))))
         tied = np.zeros(len(clues), bool)

@@ -13,7 +13,14 @@ from samefirm.match.features.traps import EVERYDAY
 
 def read_findings(features: Features, meanings: bool) -> Reasons:
     """What the names are known to mean takes long to find, and no rule for sites reads it."""
-    return as_reasons(dict([*_of_names(features, meanings), *_of_places(features), *_of_contacts(features)]))
+    found = dict([*_of_names(features, meanings), *_of_places(features), *_of_contacts(features)])
+    if meanings and (common := features.context.lookalikes.has_common_name[features.pairs.left]).any():
+        apart = found[Finding.OTHER_STREET] | found[Finding.OTHER_PLACE] | found[Finding.OTHER_REGION]
+        for close in (Finding.SAME_STREET, Finding.SIMILAR_ADDRESS, Finding.NEARBY, Finding.SAME_PHONE):
+            apart &= ~found[close]
+        found[Finding.NAMESAKE] |= common & apart & ~found[Finding.SHARED_VALUE]
+        found[Finding.GENERIC_NAME] |= common & found[Finding.SAME_NAME]
+    return as_reasons(found)
 
 
 def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:
@@ -31,7 +38,7 @@ def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:
     yield Finding.RESPELT, is_slip & (f["name_equal_share"] < 0.5)
     is_cut = (f["spelling_same_start"] == 1) & (f["spelling_likeness"] < 0.8)
     yield Finding.CUT_AND_ADDED, is_cut & one_lacks_none & (f["spelling_letters_lost"] * (added - missing) > 0)
-    yield Finding.PUBLIC_NAMESAKE, f.where("is_public_namesake", same_words & (f["region"] < 0)) > 0
+    yield Finding.NAMESAKE, f.where("is_public_namesake", same_words & (f["region"] < 0)) > 0
     yield Finding.INITIALS, initials
     if meanings:
         is_generic = (f["shared_brand"] < EVERYDAY) | (f["people"] + f["shared_public"] > 0)

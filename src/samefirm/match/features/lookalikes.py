@@ -16,6 +16,7 @@ from samefirm.arrays.threads import once
 from samefirm.columns.lexicon import Lexicon, References
 from samefirm.columns.records import Field, Records, words_of
 from samefirm.match.features import first_words
+from samefirm.match.features.common_names import are_common
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
 from samefirm.match.features.rows import MANY_REFERENCES
 from samefirm.match.features.traps import at_one_door
@@ -34,11 +35,13 @@ class _Keys(NamedTuple):
     first_word: Hashes
     two_words: Hashes
     door: Hashes
+    form: Hashes
     entity: Hashes  # of the name and legal form, and of the place if strangers may well have that name
 
 
 class _Counted(NamedTuple):
     names: NDArray[np.int8]  # for each of `FEATURES` and each row, the different names that share it
+    has_common_name: Flags
     log_odds: float
 
 
@@ -59,6 +62,11 @@ class Lookalikes:
     def log_odds(self) -> float:
         """Return the log-odds that two rows are one company, against those in a list that repeats itself as usual."""
         return self._counted.log_odds
+
+    @property
+    def has_common_name(self) -> Flags:
+        """Say which rows have a name that strangers in this list plainly share."""
+        return self._counted.has_common_name
 
     def compare(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
         """Each count holds for the pairs that differ in their names and share what it counts, and is 0 for others."""
@@ -97,13 +105,14 @@ class Lookalikes:
     def _counted(self) -> _Counted:
         if self._whole:
             whole, rows = self._whole
-            return whole._counted._replace(names=whole._counted.names[:, rows])
+            return _Counted(whole._counted.names[:, rows], whole.has_common_name[rows], whole.log_odds)
         keys, counted = self._keys(), self._is_counted
         shared = keys.first_word, keys.two_words, keys.door, combine(keys.door, keys.first_word)
         names = [distinct_values(key, keys.name, counted).clip(1, MANY_REFERENCES).astype(np.int8) for key in shared]
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
-        return _Counted(np.stack(names), round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
+        common = are_common(keys.name, keys.form, keys.door, counted)
+        return _Counted(np.stack(names), common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
 
 def _differ(f: Mapping[str, Floats]) -> Flags:
@@ -130,5 +139,7 @@ def _read(words: Ragged, lexicon: Lexicon, known: Knowledge, keys: _Keys) -> Non
             for word in words_of(words, record, field):
                 if field == Field.NUMBER or field == Field.STREET:
                     keys.door[record] += mix(lexicon[word].hash)
+                if field == Field.LEGAL:
+                    keys.form[record] += mix(lexicon[word].hash)
                 if needs_place or field == Field.LEGAL:
                     keys.entity[record] += mix(lexicon[word].hash)
