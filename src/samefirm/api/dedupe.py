@@ -174,13 +174,16 @@ def _clustered(lists: Sequence[GivenList], run: Run, found: Resolution, output: 
     rows = side.all_rows([own.table for own in lists])
     content = np.concatenate(list(in_threads(lambda shard: content_hashes(side.table(shard)), side.shards, threads)))
     hashes = row_hashes(rows, content)
-    company_id, within = cluster_ids("c", found.company, hashes), found.merges.at("company")
+    grains, within = {"s": found.site, "c": found.company, "g": found.group}, found.merges.at("company")
+    site_id, company_id, group_id = in_threads(
+        lambda prefix: cluster_ids(prefix, grains[prefix], hashes), grains, threads
+    )
     return Clustered(
         lists,
         rows,
-        site_id=cluster_ids("s", found.site, hashes),
+        site_id=site_id,
         company_id=company_id,
-        group_id=cluster_ids("g", found.group, hashes),
+        group_id=group_id,
         rule=pa.DictionaryArray.from_arrays(found.rule - np.int8(min(Rule)), [rule.label for rule in sorted(Rule)]),
         score=found.score,
         doubts=found.questions,

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Floats, Ints, code_version
 from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.threads import side_by_side
 from samefirm.columns import Records, places
 from samefirm.config import GRAINS, Config, Grain
 from samefirm.judge import Clues
@@ -166,11 +167,15 @@ class Run:
 
     def _indexed(self) -> tuple[Index, Ints]:
         def make() -> tuple[Index, Ints]:
-            records = Records.concat([self.normalized(shard) for shard in self.reference.shards])
+            records, ids = side_by_side(
+                self.config.threads if len(self.reference.shards) > 1 else 1,
+                lambda: Records.concat([self.normalized(shard) for shard in self.reference.shards]),
+                # These break ties, so that the order of the rows does not.
+                lambda: origin_hashes(self.origins()) if self.is_one_list else hash_text(self.reference.column("id")),
+            )
             if not self.is_one_list:
-                ids = hash_text(self.reference.column("id"))  # so that the order of the rows breaks no tie
                 return Index(records, self.config, len(self.records), ids, lambda: self.distrust), np.zeros(0, np.int32)
-            records = records.take(order := content_order(records, origin_hashes(self.origins())))
+            records = records.take(order := content_order(records, ids))
             return Index(records, self.config), order
 
         return hold("index", (self.folder("index"), self.config), make)

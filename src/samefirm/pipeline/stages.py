@@ -99,7 +99,7 @@ _FUNCTIONS = {"normalize": normalize_shard, "block": block_shard, "prune": prune
 # What all shards of a later stage share takes mostly one thread to make, so that is done while others have work.
 _AHEAD: dict[str, Callable[[Run], object]] = {
     "normalize": lambda run: run.is_one_list or run.has("block") or run.index.table,
-    "block": lambda run: run.is_one_list or run.index.itself.clues.vetoes,
+    "block": lambda run: run.index.lookalikes.complete() if run.is_one_list else run.index.itself.clues.vetoes,
 }
 
 

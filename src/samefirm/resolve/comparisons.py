@@ -14,6 +14,7 @@ from samefirm.arrays.threads import in_shares, in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding
 from samefirm.judge.rules import may_be_one_site
+from samefirm.match.index import LONG_RECORDS
 from samefirm.match.learning import enough_answers
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
@@ -89,7 +90,8 @@ class Comparisons:
     def agreement(self, grain: Grain) -> Agreement:
         """A long list spares itself most pairs of two companies or groups. A site's are few, and mostly known."""
         config, sparing = self.index.config, self.index.is_long and grain != "site"
-        return Agreement(partial(self._surplus, grain), sparing, 4 * config.linking.shard_rows, config.threads)
+        batch_rows = min(4 * config.linking.shard_rows, max(len(self.index) // (3 * config.threads), LONG_RECORDS // 2))
+        return Agreement(partial(self._surplus, grain), sparing, batch_rows, config.threads)
 
     def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:
         """Say how far each pair scores above what those of one cluster need. One that a rule stops counts as 0."""

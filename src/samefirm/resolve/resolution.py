@@ -12,6 +12,7 @@ from samefirm.answers import Constraint
 from samefirm.arrays.components import reached_by
 from samefirm.arrays.kernels import Floats, Ints
 from samefirm.arrays.keys import Keys, either_way, hashed, shared, where
+from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import highest_of_each, numbered, order_of
 from samefirm.arrays.pairs import Pairs
 from samefirm.arrays.threads import side_by_side
@@ -85,6 +86,8 @@ def resolve(
     if not known:  # A store follows its rows' ids itself, since an id may pass to another business.
         named.append(Together(Rule.ID, _repeated_ids(origins)))
     del origins  # A long list needs the room.
+    if index.is_long:
+        give_back_memory()
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
     ladder.join_what_is_known()
     ladder.climb()
@@ -101,7 +104,7 @@ def resolve(
     _ask_as_link_would(ladder)
 
     questions, compared, (rule, score) = side_by_side(
-        threads,
+        1 if index.is_long else threads,  # Together they would take the most memory of the whole job.
         lambda: open_questions(ladder, matcher.limits("company").review if lowest is None else lowest),
         lambda: _compared(ladder),
         lambda: _rules(ladder),

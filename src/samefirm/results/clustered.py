@@ -124,18 +124,19 @@ class ClusterResults:
     def result(self) -> DedupeResult:
         listed, wide, rows = self._listed, self._output.wide, self._listed_rows
         lent = self._lent.of_companies()
-        tables = {
-            "crosswalk": self._crosswalk(*(self._names(), own_columns(self._grains.lists)) if wide else ()),
-            "companies": listed.company_table(self._waiting[rows], self._inactive[rows], wide, lent),
-            "sites": listed.site_table(wide),
-            "groups": listed.group_table(self._traits.name_words[rows], self._inactive[rows], self._tops),
-            "review": self._review,
+        makers = {
+            "crosswalk": lambda: self._crosswalk(*(self._names(), own_columns(self._grains.lists)) if wide else ()),
+            "companies": lambda: listed.company_table(self._waiting[rows], self._inactive[rows], wide, lent),
+            "sites": lambda: listed.site_table(wide),
+            "groups": lambda: listed.group_table(self._traits.name_words[rows], self._inactive[rows], self._tops),
+            "review": lambda: self._review,
         }
+        tables = in_threads(lambda make: make().if_long(), makers.values(), self._threads)
         counts = {line["values"]: line["counts"] for line in self._merging_rules().value_counts().to_pylist()}
         rules = dict.fromkeys([*(rule.label for rule in JOINING_RULES), *counts])
         money = self._money.sums or self._money.shown
         return DedupeResult(
-            tables=dict(zip(tables, in_threads(Deferred.if_long, list(tables.values()), self._threads), strict=True)),
+            tables=dict(zip(makers, tables, strict=True)),
             removed={rule: counts.get(rule, 0) for rule in rules if rule != Rule.NEW.label},
             queue=self.queue.cost,
             costs=self.queue.costs,
