@@ -9,7 +9,6 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from time import perf_counter
 from urllib.parse import urlencode
+
+import measuring
 
 from samefirm import Store
 from samefirm.store import FIELDS, NotFound
@@ -109,7 +110,7 @@ def measure(load: Load, store: Store, ingested_rows: int) -> None:
         load.time(f"8 clients while {ingested_rows:,} rows are ingested", 8, singles, lambda: ingest.poll() is None)
     if ingest.returncode:
         sys.exit("The ingest failed.")
-    load.time("8 clients just after it, while the index is built again", 8, singles, for_seconds(20))
+    load.time("8 clients just after it", 8, singles, for_seconds(20))
     load.tell_memory()
 
 
@@ -120,7 +121,7 @@ def main() -> None:
     options = parser.parse_args()
     random.seed(SEED)
     with tempfile.TemporaryDirectory() as folder:
-        store, token = Store(shutil.copyfile(options.store, Path(folder, "copy.db"))), new_token()
+        store, token = Store(measuring.copy_of_store(options.store, Path(folder))), new_token()
         command, variables = [*SAMEFIRM, "serve", store.path, "--port", "0"], os.environ | {"SAMEFIRM_TOKEN": token}
         with (
             Path(folder, "requests.log").open("w") as log,

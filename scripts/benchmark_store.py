@@ -10,7 +10,6 @@ With `--keep`, the large store stays in that folder. A later call finishes it if
 
 import argparse
 import random
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
@@ -107,13 +106,13 @@ def fill(folder: Path, count: int) -> Store:
         with timed(f"ingest {path.name}"):
             store.ingest(path)
         path.unlink()
-    with timed("normalise the rows again, if the normaliser has changed"), store._open(write=True) as db:
-        store._engines.for_writing(db, store.config)
+    with timed("normalise and index the rows again, if the code has changed"), store._open(write=True) as db:
+        store._engines.for_writing(db, store.config).keep_index(db)
     return store
 
 
 def large(folder: Path, filled: Store) -> None:
-    store = Store(shutil.copyfile(filled.path, folder / "copy.db"))
+    store = Store(measuring.copy_of_store(filled.path, folder))
     rows = read_table(filled.path.with_name("later.csv"))
     describe(store)
 
@@ -128,7 +127,7 @@ def large(folder: Path, filled: Store) -> None:
         store.undo(run=run)
 
     records = rows[-BATCH:].drop_columns("id").to_pylist()
-    with timed("the first lookup after it, which builds the index"):
+    with timed("the first lookup after it, which mends the index"):
         store.lookup_many(records[-SAMPLES:])
     time_each("lookup", lambda number: store.lookup_many([records[number]]))
     start = perf_counter()

@@ -1,8 +1,10 @@
 """Runs a whole command for the benchmarks, and measures it."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
@@ -30,3 +32,10 @@ def python(*arguments: object) -> Measured:
 
 def samefirm(*arguments: object) -> Measured:
     return python("-m", "samefirm", *arguments)
+
+
+def copy_of_store(store: Path, folder: Path) -> Path:
+    """Copy a store, with its index if it has one."""
+    if (index := Path(f"{store}-index")).exists():
+        shutil.copytree(index, folder / "copy.db-index")
+    return shutil.copyfile(store, folder / "copy.db")
