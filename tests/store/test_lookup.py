@@ -82,6 +82,20 @@ def test_records_of_a_batch_do_not_lead_each_other_to_a_company(three):
     assert three.store.lookup_many([]) == []
 
 
+def test_another_records_name_does_not_make_two_streets_sound_alike(shop):
+    shop.ingest("a", "name|address\nOkapi Freight|4 Baruela Street\nBaruela Tools|")
+    record = {"name": "Okapi Freight", "address": "4 Barillo Street"}
+    assert shop.store.lookup_many([record, {"name": "Barillo Optics"}])[:1] == shop.store.lookup_many([record])
+
+
+def test_any_row_of_a_company_vetoes_a_match_with_it(shop):
+    rows = "".join(f"\nOkapi Freight|okapi.com|{number} Elm St|Dayton" for number in range(1, 30))
+    shop.ingest("a", f"name|website|address|city|registration{rows}\nZorvane|okapi.com|||FR56492718531")
+    record = {"name": "Okapi Freight", "address": "1 Elm St", "city": "Dayton"}
+    found = shop.store.lookup_many([record, record | {"registration": "FR40303265045"}])
+    assert (shop.store.stats().companies, [match.company_id for match in found]) == (1, ["C1", None])
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [

@@ -92,15 +92,15 @@ def are_among(words: pa.Array, hashes: Hashes) -> Flags:
     return find_sorted(hashes, hash_words(as_bytes(words))) >= 0
 
 
-def find_sorted(haystack: Hashes, needles: Hashes) -> Ints:
-    """Return where each needle stands in the sorted haystack, or -1."""
+def find_sorted(haystack: Hashes, needles: Hashes, or_less: bool = False) -> Ints:
+    """Return where each needle last stands in the sorted haystack, `or_less` the last lower value, or else -1."""
     found = np.empty(len(needles), np.int32)
-    _find_all(haystack, needles, found)
+    _find_all(haystack, needles, or_less, found)
     return found
 
 
 @kernel
-def _find_all(haystack: Hashes, needles: Hashes, found: Ints) -> None:
+def _find_all(haystack: Hashes, needles: Hashes, or_less: bool, found: Ints) -> None:
     """Run many binary searches in step, so that they wait for memory together."""
     for first in range(0, len(needles), _IN_STEP):
         some, lows, size = needles[first : first + _IN_STEP], found[first : first + _IN_STEP], len(haystack)
@@ -112,7 +112,8 @@ def _find_all(haystack: Hashes, needles: Hashes, found: Ints) -> None:
                 lows[at] += half * (haystack[np.uint64(lows[at] + half)] <= some[at])
             size -= half
         for at in range(len(some)):
-            lows[at] = lows[at] if size and haystack[lows[at]] == some[at] else -1
+            is_found = size and (haystack[lows[at]] == some[at] or (or_less and haystack[lows[at]] < some[at]))
+            lows[at] = lows[at] if is_found else -1
 
 
 @inner

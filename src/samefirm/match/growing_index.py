@@ -2,9 +2,10 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
-from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.kernels import Flags, Hashes, Ints
+from samefirm.arrays.keys import combine
 from samefirm.arrays.pairs import Pairs
 from samefirm.arrays.row_cache import RowCache
 from samefirm.arrays.threads import in_shares, once, side_by_side
@@ -42,6 +43,12 @@ class GrowingIndex(Index):
         earlier, self._earlier = self._earlier, None
         return Postings.of(self.references, self.config.threads, self.effort, self.budget.types, self.listed, earlier)
 
+    @once
+    def veto_marks(self) -> Hashes:
+        """Hash all that a row may veto by."""
+        clues = copy(self.clues)  # The marks themselves need not be kept.
+        return reduce(combine, (veto.signature for veto in clues.vetoes))
+
     def search_from(self, rows: Ints) -> Pairs:
         searched: Index = copy(self)
         searched.table = self._table_of_all_keys() if len(rows) > _MANY_SEARCHERS else self.table
@@ -53,7 +60,7 @@ class GrowingIndex(Index):
             self.threads,
             lambda: self.table,
             lambda: self.lookalikes.complete(),
-            lambda: self._identifiers,
+            lambda: (self._identifiers, self.veto_marks),
             lambda: (self.namesakes, self.columns),
         )
         vars(self.clues).pop("places", None)  # It is large, and has only helped to make them.

@@ -66,7 +66,7 @@ def rows_near(matcher: Matcher, records: Records, origins: pa.Table, written: Wr
 def link_records(
     whole: Matcher, near: Near, rows: Ints, site: NDArray[np.integer] | None, company: NDArray[np.integer]
 ) -> Leads:
-    """`rows` rise, and hold the whole companies of the rows that are near, with their `site` and `company`.
+    """`rows` rise, and hold the rows that are near and all vetoes of their companies, with their `site` and `company`.
 
     Without `site`, no sites are looked for.
     """

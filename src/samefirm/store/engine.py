@@ -67,7 +67,7 @@ class Engine:
         self._rows: IndexedRows | None = None  # what `_held` was made from,
         self._answers: list[Entry] = []  # with these answers,
         self._revision: object = None  # when the store was last seen to be so
-        self.labels: dict[int, tuple[int, str, str]] = {}  # kept by `Mates.describe`
+        self.labels: dict[int, tuple[int, int, str, str]] = {}  # kept by `labels_of`
 
     @cached_property
     def rules(self) -> str:

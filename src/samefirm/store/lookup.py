@@ -25,7 +25,8 @@ from samefirm.resolve.queries import link_records, rows_near
 from samefirm.store.database import AMONG, Database, columns, many, remembered
 from samefirm.store.engine import Engine, Indexed
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
-from samefirm.store.mates import Mates
+from samefirm.store.log import COMPANY, SITE
+from samefirm.store.mates import labels_of, with_mates
 from samefirm.store.queue import HELD_ROWS, held_among
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS
 
@@ -146,10 +147,9 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
     near = rows_near(indexed.matcher, records, table, indexed.written, _named(db, indexed, table, records, master))
     if not len(near.rows):
         return [Match(id=id) for id in ids]
-    mates = Mates.of(db, indexed.rows[near.rows])
-    sure = mates.take(~mates.is_doubted)
-    found = link_records(indexed.matcher, near, indexed.positions(sure.row), sure.site, sure.company)
-    site, company, group = sure.site.tolist(), sure.company.tolist(), sure.group.tolist()
+    mates, places = with_mates(db, indexed, near.rows)
+    found = link_records(indexed.matcher, near, mates, places[SITE], places[COMPANY])
+    site, company, group = places.tolist()
 
     nearest: list[dict[int, _Lead]] = [{} for _ in ids]
     rows, asked, scores, reasons, are_matches, rules, _ = found.leads
@@ -158,7 +158,7 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
         own, (row, score) = nearest[record], lead[:2]
         if company[row] not in own and len(own) < MOST_CANDIDATES and (score >= LOWEST or not own):
             own[company[row]] = _Lead._make(lead)
-    labels = mates.describe(db, engine, {one for own in nearest for one in own})
+    labels = labels_of(db, engine, {one for own in nearest for one in own})
     held = held_among(db, labels)
     sites = dict(zip(found.sites.right.tolist(), found.sites.left.tolist(), strict=True))
 

@@ -1,4 +1,4 @@
-"""Reads the companies that a lookup comes near: their rows, their names, and their ids in the sources."""
+"""Reads the companies that a lookup comes near: the rows that matter to it, their names, and their ids."""
 
 import json
 from collections.abc import Collection
@@ -6,19 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Hashes
+from samefirm.arrays.kernels import Ints
 from samefirm.arrays.keys import Keys, combine
-from samefirm.arrays.order import numbered
+from samefirm.arrays.order import distinct, numbered
+from samefirm.columns.phrases import find_sorted
 from samefirm.store.choices import MASTER
 from samefirm.store.companies import voted_names
-from samefirm.store.database import AMONG, Database, Longs, integers, many
-from samefirm.store.engine import INDEXED, Engine
+from samefirm.store.database import AMONG, Database, Longs, column, integers, many
+from samefirm.store.engine import Engine, Indexed
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
+from samefirm.store.neighbourhood import places_in_store
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.sightings import to_json
 
 MOST_IDS = 100  # of one source in an answer
+# Another store may take this one's place, with the same numbers. The last two values tell its state.
+_IDENTITY = f"""
+    SELECT {MASTER}, time, (SELECT digest FROM sightings LIMIT 1),
+        (SELECT max(id) FROM entries), (SELECT group_concat(id) FROM normalized) FROM entries LIMIT 1"""
 
 
 class Label(NamedTuple):
@@ -32,52 +38,49 @@ class Label(NamedTuple):
         return dict(json.loads(self.packed_ids))
 
 
-class Mates(NamedTuple):
-    """All indexed rows of some companies, in the order of their numbers."""
+def with_mates(db: Database, indexed: Indexed, near: Ints) -> tuple[Ints, Longs]:
+    """Add to some positions the rows that speak for their companies. Return them all, with their places.
 
-    row: Longs
-    site: Longs
-    company: Longs
-    group: Longs
-    is_active: Flags
-    is_doubted: Flags  # whether it was edited so much that it may be another firm
-    voice: Hashes  # a hash of its sighting and its standing in the company
+    A company's other rows can only veto, so of those with the same marks one is enough, unless a rule names rows.
+    """
+    wanted = f"members WHERE company IN (SELECT company FROM members WHERE row {AMONG})"
+    rows, company = integers(db, ["row", "company"], wanted, many(indexed.rows[near]))
+    is_sure = (mates := find_sorted(indexed.rows.view(np.uint64), rows.view(np.uint64))) >= 0
+    if doubted := column(db, f"SELECT * FROM {HELD_ROWS}"):  # They were edited so much that they may be other firms.
+        is_sure &= ~np.isin(rows, doubted)
+    mates, company = mates[is_sure], company[is_sure]
+    if not (indexed.written.together or indexed.written.apart):
+        mates = mates[numbered(combine(indexed.index.veto_marks[mates], company.view(np.uint64))).first]
+    mates = distinct(np.append(near, mates))
+    return mates, places_in_store(db, indexed.rows[mates])
 
-    @staticmethod
-    def of(db: Database, rows: Longs | list[int]) -> "Mates":
-        """Read the companies of these rows."""
-        flags = f"(state = 'active') + 2 * (row IN {HELD_ROWS}) + 4 * held"
-        wanted = f"members WHERE company IN (SELECT company FROM members WHERE row {AMONG}) AND {INDEXED}"
-        found = integers(db, ["row", "site", "company", "grp", "sighting", "rank", flags], wanted, many(rows))
+
+def labels_of(db: Database, engine: Engine, companies: Collection[int]) -> dict[int, Label]:
+    """Label companies. A vote on a name is slow, so a label is kept while the company's rows stay as they are."""
+    identity = db.execute(_IDENTITY).fetchone()
+    now, kept = hash(identity), {one: engine.labels.get(one, (0, 0, "", "")) for one in companies}
+    if unsure := [one for one, own in kept.items() if own[0] != now]:
+        fields = ["row", "company", "sighting", "rank", "held"]
+        found = integers(db, fields, f"active WHERE company {AMONG}", many(unsure))
         found = found.take(found[0].argsort(), axis=1)
-        (row, site, company, group), (sighting, rank, flags) = found[:4], found[4:].view(np.uint64)
-        return Mates(row, site, company, group, flags & 1 > 0, flags & 2 > 0, combine(combine(sighting, rank), flags))
+        (row, company), (sighting, rank, held) = found[:2], found[2:].view(np.uint64)
+        content = (indexed := engine.indexed(db)).index.references.fingerprints[indexed.positions(row)]
+        voices = combine(combine(combine(sighting, rank), held + content), abs(hash(identity[:3])))
+        first, number = numbered(company)
+        voters = dict(zip(company[first].tolist(), Keys(number, voices).summed(len(first)).tolist(), strict=True))
+        if changed := [one for one in unsure if kept[one][1] != voters[one]]:
+            names, ids = voted_names(db, changed), _source_ids(db, changed, row, company)
+            kept |= {one: (now, voters[one], name, to_json(list(ids[one].items()))) for one, name in names.items()}
+        engine.labels |= {one: (now, *kept[one][1:]) for one in unsure}
+    given = given_names(db, COMPANY)
+    return {one: Label(given.get(one, name), ids) for one, (_, _, name, ids) in kept.items()}
 
-    def take(self, which: Flags) -> "Mates":
-        return Mates._make([column[which] for column in self])
 
-    def describe(self, db: Database, engine: Engine, companies: Collection[int]) -> dict[int, Label]:
-        """Label some of the companies. A vote on a name is slow, so a label is kept while the company's rows stay."""
-        indexed, (first, number) = engine.indexed(db), numbered(self.company)
-        # Another store may take this one's place, with the same numbers.
-        query = f"SELECT {MASTER}, time, (SELECT digest FROM sightings LIMIT 1) FROM entries LIMIT 1"
-        content = indexed.matcher.index.references.fingerprints[indexed.positions(self.row)]
-        voices = combine(combine(self.voice, content), abs(hash(db.execute(query).fetchone())))
-        voters = dict(zip(self.company[first].tolist(), Keys(number, voices).summed(len(first)).tolist(), strict=True))
-        kept = {one: own for one in companies if (own := engine.labels.get(one)) and own[0] == voters[one]}
-        if unsure := [one for one in companies if one not in kept]:
-            names, ids = voted_names(db, unsure), self._source_ids(db, unsure)
-            kept |= {one: (voters[one], name, to_json(list(ids[one].items()))) for one, name in names.items()}
-            engine.labels |= kept
-        given = given_names(db, COMPANY)
-        return {one: Label(given.get(one, name), ids) for one, (_, name, ids) in kept.items()}
-
-    def _source_ids(self, db: Database, companies: Collection[int]) -> dict[int, dict[str, list[str]]]:
-        found: dict[int, dict[str, list[str]]] = {one: {} for one in companies}
-        pairs = zip(self.row[self.is_active].tolist(), self.company[self.is_active].tolist(), strict=True)
-        owners = {row: found[one] for row, one in pairs if one in found}
-        query = "SELECT source, source_id FROM json_each(?) AS wanted CROSS JOIN rows ON rows.id = wanted.value"
-        for own, (source, id) in zip(owners.values(), db.execute(query, (many(owners),)), strict=True):
-            if len(ids := own.setdefault(source, [])) < MOST_IDS and id not in ids:
-                ids.append(id)
-        return found
+def _source_ids(db: Database, wanted: list[int], rows: Longs, company: Longs) -> dict[int, dict[str, list[str]]]:
+    found: dict[int, dict[str, list[str]]] = {one: {} for one in wanted}
+    owners = {row: found[one] for row, one in zip(rows.tolist(), company.tolist(), strict=True) if one in found}
+    query = "SELECT source, source_id FROM json_each(?) AS wanted CROSS JOIN rows ON rows.id = wanted.value"
+    for own, (source, id) in zip(owners.values(), db.execute(query, (many(owners),)), strict=True):
+        if len(ids := own.setdefault(source, [])) < MOST_IDS and id not in ids:
+            ids.append(id)
+    return found

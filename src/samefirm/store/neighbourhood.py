@@ -67,7 +67,7 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     near = indexed.rows[near[~index.hidden[near]]]
     members = _with_their_groups(db, near, new)
     # Facts on families hold between any rows of two groups.
-    is_bound = bool(facts.together or facts.separate)
+    is_bound = any(fact.grain == "group" for own in (facts.together, facts.separate) for fact in own)
     is_whole = _are_due(members, _meetings(indexed, close, fresh)) | is_bound
     is_wanted = is_whole | np.isin(members[1 + COMPANY], members[1 + COMPANY, np.isin(members[0], [*near, *new])])
     members, is_whole = members[:, is_wanted], is_whole[is_wanted]

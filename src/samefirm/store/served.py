@@ -7,7 +7,7 @@ from time import time
 from samefirm.arrays.memory import collector_paused
 from samefirm.errors import SamefirmError
 from samefirm.store.database import Database, column
-from samefirm.store.mates import Mates
+from samefirm.store.mates import labels_of
 from samefirm.store.store import Store
 
 _COMPANIES_AT_ONCE = 10_000
@@ -32,10 +32,9 @@ class ServedStore(Store):
         """Refuse an unfit store, and make what the first clients would otherwise wait for."""
         self._follow()
         with super()._open() as db, collector_paused():
-            rows = column(db, "SELECT row FROM members GROUP BY company HAVING count(*) > 1")
-            for start in range(0, len(rows), _COMPANIES_AT_ONCE):
-                mates = Mates.of(db, rows[start : start + _COMPANIES_AT_ONCE])
-                mates.describe(db, self._current(db), set(mates.company[mates.is_active].tolist()))
+            companies = column(db, "SELECT company FROM active GROUP BY company HAVING count(*) > 1")
+            for start in range(0, len(companies), _COMPANIES_AT_ONCE):
+                labels_of(db, self._current(db), companies[start : start + _COMPANIES_AT_ONCE])
 
     def rest(self) -> None:
         """Use a pause to catch up with a changed file. A fault is left for the next lookup to report."""

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, inner, kernel
 from samefirm.arrays.keys import combine
 from samefirm.arrays.order import as_they_come, distinct
 from samefirm.columns.lexicon import References
+from samefirm.columns.phrases import find_sorted
 from samefirm.match.blocking.keys import Effort, Key, word_choices
 from samefirm.match.blocking.table import KeyTable, reference_bits, sorted_entries, table_of
 
@@ -58,7 +58,7 @@ class Postings(NamedTuple):
         bits = reference_bits(len(self.tie_breaks))
         keys = distinct(keys >> bits << bits)
         entries = np.empty(min(len(keys) * (max_block + 1), len(self.frozen) + len(self.recent)), np.uint64)
-        frozen, recent = self.frozen.searchsorted(keys), self.recent.searchsorted(keys)
+        frozen, recent = (find_sorted(own, keys - np.uint64(1), or_less=True) for own in (self.frozen, self.recent))
         count = _collect(keys, bits, max_block, self.frozen, frozen, self.rows, self.recent, recent, entries)
         entries.resize(count, refcheck=False)
         return table_of(entries, max_block, self.tie_breaks, self.effort)
@@ -70,18 +70,18 @@ def _collect(
     bits: np.uint64,
     max_block: int,
     frozen: Hashes,
-    in_frozen: NDArray[np.intp],
+    before_frozen: Ints,
     rows: Ints,
     recent: Hashes,
-    in_recent: NDArray[np.intp],
+    before_recent: Ints,
     entries: Hashes,
 ) -> int:
     """Write the entries of the keys that few enough rows have, and return their number."""
     filled = 0
     for at in range(len(keys)):
         most = filled + max_block
-        end = _copy_block(keys[at], bits, frozen[in_frozen[at] :], rows, entries, filled, most)
-        end = _copy_block(keys[at], bits, recent[in_recent[at] :], rows[:0], entries, end, most)
+        end = _copy_block(keys[at], bits, frozen[before_frozen[at] + 1 :], rows, entries, filled, most)
+        end = _copy_block(keys[at], bits, recent[before_recent[at] + 1 :], rows[:0], entries, end, most)
         filled = end if end <= most else filled
     return filled
 

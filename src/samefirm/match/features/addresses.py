@@ -67,7 +67,7 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, rows
 def _words(sides: Sides, reference: int, record: int, weights: Floats, out: Row) -> None:
     # Lists disagree on where the street ends and the place begins, so a word may be found in either.
     ours, theirs = address_of(sides.references, reference), address_of(sides.records, record)
-    aligned = align(sides, ours, theirs)
+    aligned = align(sides, ours, theirs, False)
     our_found, their_found = aligned.left_equal | aligned.left_near, aligned.right_equal | aligned.right_near
     our_street = all_of(words_of(sides.references, reference, Field.STREET))
     their_street = all_of(words_of(sides.records, record, Field.STREET))

@@ -62,7 +62,7 @@ def weigh(words: Ints, mask: int, weights: NDArray[np.float32]) -> Weight:
 
 
 @inner
-def align(sides: Sides, left: Ints, right: Ints) -> Alignment:
+def align(sides: Sides, left: Ints, right: Ints, are_names: bool) -> Alignment:
     left_equal, right_equal = found_in_each_other(left, right)
     left_near, right_near, least, left_word, right_word = 0, 0, 1.0, -1, -1
     if left_equal != all_of(left) and right_equal != all_of(right):
@@ -76,7 +76,7 @@ def align(sides: Sides, left: Ints, right: Ints) -> Alignment:
             best, partner = NEAR - 1e-6, -1
             for other in range(len(right)):
                 if not (right_equal | right_near) >> other & 1:
-                    alike = likeness(sides, left[at], right[other])
+                    alike = likeness(sides, left[at], right[other], are_names)
                     if alike > best:
                         best, partner = alike, other
             if best == 1:
@@ -117,7 +117,7 @@ def _unglue(sides: Sides, wholes: Ints, pieces: Ints, wholes_done: int, pieces_d
 
 
 @inner
-def likeness(sides: Sides, left: int, right: int) -> float:
+def likeness(sides: Sides, left: int, right: int, are_names: bool) -> float:
     """From 0 to 1, for two unequal words. Numbers and Han characters are never misspellings of each other."""
     a, b = sides.lexicon[left], sides.lexicon[right]
     if a.plain == b.plain:
@@ -135,6 +135,7 @@ def likeness(sides: Sides, left: int, right: int) -> float:
     ratio = 2 * common / (a.length + b.length)
     is_short_form = common == shorter and ours[0] == theirs[0] and shorter < 8
     sounds_alike = a.sound != 0 and a.sound == b.sound and ratio >= 0.4 and common > 2  # but not John and Jane
-    if is_short_form or sounds_alike:
+    # A word of an address may have its sound from another record's name, and no other record may bear on a pair.
+    if is_short_form or (sounds_alike and (are_names or min(a.in_names, b.in_names) > 0)):
         return max(ratio, NEAR)
     return ratio

@@ -83,7 +83,7 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, know
         theirs = name_beside(sides, right, record, their_field, words_of(left, reference, Field.NAME))
         if len(ours) == 0 or len(theirs) == 0:
             continue
-        aligned = align(sides, ours, theirs)
+        aligned = align(sides, ours, theirs, True)
         our_extra = all_of(ours) & ~(aligned.left_equal | aligned.left_near)
         their_extra = all_of(theirs) & ~(aligned.right_equal | aligned.right_near)
         out.people = is_person(left, reference, sides.lexicon, known) + is_person(right, record, sides.lexicon, known)

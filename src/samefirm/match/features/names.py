@@ -65,7 +65,7 @@ def compare(
         out.reference_alias_used, out.record_alias_used = our_field.value, their_field.value
         ours = name_beside(sides, left, reference, our_field, words_of(right, record, Field.NAME))
         theirs = name_beside(sides, right, record, their_field, words_of(left, reference, Field.NAME))
-        aligned = align(sides, ours, theirs)
+        aligned = align(sides, ours, theirs, True)
         missing = all_of(ours) & ~(aligned.left_equal | aligned.left_near)
         extra = all_of(theirs) & ~(aligned.right_equal | aligned.right_near)
         _coverage(ours, theirs, aligned, missing, extra, weights, out)
@@ -101,7 +101,7 @@ def closest_names(sides: Sides, reference: int, record: int, weights: Floats) ->
                 if not may_compare(sides, reference, record, our_field, their_field):
                     continue
                 ours = words_of(sides.references, reference, our_field)
-                aligned = align(sides, ours, words_of(sides.records, record, their_field))
+                aligned = align(sides, ours, words_of(sides.records, record, their_field), True)
                 shared = weigh(ours, aligned.left_equal | aligned.left_near, weights).total
                 if shared > best:
                     best, closest = shared, (our_field, their_field)
