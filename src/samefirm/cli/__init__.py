@@ -72,7 +72,7 @@ def main() -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
-        _fail("Out of memory. Try fewer --threads, or a smaller link.shard_rows in the config file.")
+        _fail("Out of memory. Try fewer --threads, or a smaller linking.shard_rows in the config file.")
     except KeyboardInterrupt:
         sys.exit(130)
 

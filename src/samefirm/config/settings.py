@@ -76,7 +76,7 @@ class Linking:
     """The length of the review queue, and the size of a unit of work."""
 
     review_limit: Annotated[int, Between(0)] = 10_000
-    shard_rows: Annotated[int, Between(1, 5_000_000)] = 250_000
+    shard_rows: Annotated[int, Between(1, 5_000_000)] = 500_000
     bundle_rows: Annotated[int, Between(2)] = 125_000  # pairs of rows that are scored together within one list
 
 

@@ -18,6 +18,9 @@ from samefirm.tables import Source, atomic, by_role, stack_roles
 from samefirm.tables.roles import chain_roles
 from samefirm.tables.row_ids import locate
 
+# Large shards do each distinct word's work less often, and small ones keep all threads busy to the end of a stage.
+_FIRST_ROWS = 170_000
+
 
 @dataclass(frozen=True)
 class Part:
@@ -46,7 +49,7 @@ def read_source(source: Source, work: Path, shard_rows: int) -> Part:
     described = work / folder / "part.json"
     if not described.exists():
         counts = []
-        for number, batch in enumerate(source.batches(shard_rows)):
+        for number, batch in enumerate(source.batches(shard_rows, _FIRST_ROWS)):
             save_table(work / folder / f"{number}.arrow", batch.combine_chunks())
             counts.append(len(batch))
         with atomic(described) as temporary:

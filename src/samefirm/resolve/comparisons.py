@@ -90,7 +90,7 @@ class Comparisons:
     def agreement(self, grain: Grain) -> Agreement:
         """A long list spares itself most pairs of two companies or groups. A site's are few, and mostly known."""
         config, sparing = self.index.config, self.index.is_long and grain != "site"
-        batch_rows = min(4 * config.linking.shard_rows, max(len(self.index) // (3 * config.threads), LONG_RECORDS // 2))
+        batch_rows = min(2 * config.linking.shard_rows, max(len(self.index) // (3 * config.threads), LONG_RECORDS // 2))
         return Agreement(partial(self._surplus, grain), sparing, batch_rows, config.threads)
 
     def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:

@@ -82,16 +82,19 @@ class Source:
         """Read all rows."""
         return _widened(gather(self.headers, self.reader.chunks()))
 
-    def batches(self, rows: int) -> Iterator[pa.Table]:
-        """Yield tables of exactly `rows` rows, but for the last. There is at least one."""
-        waiting, any_given = gather(self.headers, []), False
+    def batches(self, rows: int, first: int | None = None) -> Iterator[pa.Table]:
+        """Yield tables of exactly `rows` rows, but for the last. There is at least one.
+
+        With `first`, they start that small, and grow to a third of all before them.
+        """
+        waiting, given = gather(self.headers, []), 0
         for chunk in self.reader.chunks():
             waiting = gather(self.headers, [waiting, chunk])
             # Holding the last rows back lets a misused id stop a small file before any work is done on it.
-            while len(waiting) > rows:
-                yield _widened(waiting[:rows])
-                waiting, any_given = waiting[rows:], True
-        if len(waiting) or not any_given:
+            while len(waiting) > (size := min(rows, max(first or rows, given // 3))):
+                yield _widened(waiting[:size])
+                waiting, given = waiting[size:], given + size
+        if len(waiting) or not given:
             yield _widened(waiting)
 
     def first_of_each_id(self) -> "Source":
