@@ -8,7 +8,7 @@ from tokenize import COMMENT, generate_tokens
 import pytest
 
 from samefirm import columns
-from samefirm.arrays.kernels import without_remarks
+from samefirm.code_version import without_remarks
 
 CODE = '''"""A module."""
 

@@ -25,7 +25,7 @@ from samefirm.judge.identifiers import (
     read_identifiers,
     shared_findings,
 )
-from samefirm.judge.names import Names, read_names
+from samefirm.judge.names import Brands, Names, read_brands, read_names
 from samefirm.judge.places import Places, differ, in_one_area
 from samefirm.judge.rules import ONE_DOOR, Rule
 from samefirm.judge.trust import Distrust, Uses
@@ -61,6 +61,10 @@ class Clues:
     @once
     def names(self) -> Names:
         return self.fields.by_row(read_names)
+
+    @once
+    def brands(self) -> Brands:
+        return read_brands(self.fields)
 
     @once
     def places(self) -> Places:
@@ -204,7 +208,7 @@ class Clues:
                 Finding.SAME_NAME: same,
                 Finding.SAME_AREA: nearby,
                 Finding.UNPLACED: same & ~(self.places.located[left] & theirs.places.located[right]),
-                Finding.GENERIC_NAME: same & ~(self.names.distinctive[left] & theirs.names.distinctive[right]),
+                Finding.GENERIC_NAME: same & ~(self.brands.distinctive[left] & theirs.brands.distinctive[right]),
                 Finding.OTHER_WORDS: ~same & differ(self.names.whole[left], theirs.names.whole[right]),
             }
         )

@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Floats, Ints, code_version
+from samefirm.arrays.kernels import Floats, Ints
 from samefirm.arrays.pairs import Pairs
 from samefirm.arrays.threads import side_by_side
+from samefirm.code_version import code_version
 from samefirm.columns import Records, places
 from samefirm.config import GRAINS, Config, Grain
 from samefirm.judge import Clues

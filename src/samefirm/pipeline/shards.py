@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.answers.questions import full_rows
-from samefirm.arrays.kernels import code_version
+from samefirm.code_version import code_version
 from samefirm.pipeline.stage_files import fingerprint, load_table, save_table
 from samefirm.tables import Source, atomic, by_role, stack_roles
 from samefirm.tables.roles import chain_roles

@@ -11,11 +11,12 @@ import pyarrow as pa
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, code_version
+from samefirm.arrays.kernels import Flags, Hashes, Ints
 from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import numbered
 from samefirm.arrays.threads import in_threads, side_by_side
+from samefirm.code_version import code_version
 from samefirm.columns import Field, Records, normalize
 from samefirm.config import Config
 from samefirm.judge import Clues

@@ -12,7 +12,7 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     Blocking finds only a row's likeliest partners, so names that start with one rare word are compared too.
     """
     forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
-    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(clues.names.brand)])
+    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(clues.brands.first_word)])
     sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
     edges = Edges.concat([ladder.joinable(ladder.pairs.judge(scores, "group")) for scores in (shared, sure)])
     del shared, sure

@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.answers import Constraint
-from samefirm.arrays.kernels import Ints, code_version
+from samefirm.arrays.kernels import Ints
+from samefirm.code_version import code_version
 from samefirm.columns import Records, normalize
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import Config, Rules, load_config

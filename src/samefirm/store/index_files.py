@@ -20,8 +20,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pyarrow as pa
 
-from samefirm.arrays.kernels import code_version
 from samefirm.arrays.threads import in_threads
+from samefirm.code_version import code_version
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
 from samefirm.errors import SamefirmError
