@@ -6,11 +6,15 @@ from collections import Counter
 from contextlib import closing
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import samefirm
 from samefirm import Store
 from samefirm.evaluation import score_clusters
+from samefirm.store import neighbourhood
+from samefirm.store.log import GROUP
+from samefirm.store.reviewed import ReviewedStore
 from samefirm.synthetic import duplicated_list
 
 HEADER = "id|name|address|city|country|website\n"
@@ -96,3 +100,20 @@ def test_a_list_in_parts_ends_as_dedupe_has_it_and_every_step_can_be_undone(seed
         *(np.unique(own, return_inverse=True)[1].ravel() for own in (whole["company_id"].to_pylist(), stored))
     )
     assert min(shared.pair_precision, shared.pair_recall) >= 0.95
+
+
+def test_a_group_that_is_not_derived_again_stays_whole_and_still_grows(tmp_path, monkeypatch):
+    monkeypatch.setattr("samefirm.store.neighbourhood._FEW_ROWS", 0)
+    monkeypatch.setattr("samefirm.store.neighbourhood._GROWTH", 100)
+    store, names = Store(tmp_path / "firms.db"), ["Zorvane Foods", "Quillfeather Bakery", "Okapi Freight"]
+    store.ingest(pa.table({"name": names, "website": ["zorvane.com", "quillfeather.com", "okapi.com"]}), "erp")
+    reviewed = ReviewedStore(store.path)
+    for row in (2, 3):
+        reviewed.correct("join", GROUP, [row], [], 1)
+    seen, resolve = [], neighbourhood.resolve
+    monkeypatch.setattr(
+        neighbourhood, "resolve", lambda *given, **named: seen.append(given) or resolve(*given, **named)
+    )
+    store.ingest(pa.table({"name": ["Okapi Freight Ltd"], "website": ["okapi.com"]}), "crm")
+    assert [len(matcher.index) for matcher, *_ in seen] == [2]
+    assert len({store.show(row).group_id for row in ("erp:1", "erp:2", "erp:3", "crm:1")}) == 1

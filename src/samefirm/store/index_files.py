@@ -41,7 +41,7 @@ _arrays: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()  # that ha
 def load(db: Database, config: Config) -> IndexedRows | None:
     folder = _folder(db)
     if folder.is_dir():
-        with suppress(OSError, ValueError, EOFError, pickle.UnpicklingError), _manifest(folder).open("rb") as file:
+        with suppress(Exception), _manifest(folder).open("rb") as file:  # A damaged pickle may raise anything.
             return _Reader(file, folder, config).load()
     return None
 

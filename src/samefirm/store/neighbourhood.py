@@ -66,10 +66,10 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     near = distinct(np.concatenate([fresh, index.first_copy[fresh], sharing, *close[:2], *named, facts.tied_to(fresh)]))
     near = indexed.rows[near[~index.hidden[near]]]
     members = _with_their_groups(db, near, new)
-    # Facts on families hold between any rows of two groups.
-    is_bound = any(fact.grain == "group" for own in (facts.together, facts.separate) for fact in own)
-    is_whole = _are_due(members, _meetings(indexed, close, fresh)) | is_bound
-    is_wanted = is_whole | np.isin(members[1 + COMPANY], members[1 + COMPANY, np.isin(members[0], [*near, *new])])
+    on_families = any(fact.grain == "group" for own in (facts.together, facts.separate) for fact in own)
+    is_whole = _are_due(members, _meetings(indexed, close, fresh)) | on_families  # Such facts tie any two rows.
+    company = members[1 + COMPANY]
+    is_wanted = is_whole | np.isin(company, company[np.isin(members[0], np.append(near, new))])
     members, is_whole = members[:, is_wanted], is_whole[is_wanted]
 
     order, origins = _content_order(db, indexed, members[0])
@@ -105,17 +105,17 @@ def _with_their_groups(db: Database, rows: Longs, also: Sequence[int]) -> Longs:
 
 
 def _meetings(indexed: Indexed, close: Scores, fresh: Ints) -> tuple[Longs, Longs]:
-    """Pair each new row with the rows that it is close to."""
-    ours, theirs = np.append(close.left, close.right), np.append(close.right, close.left)
-    is_fresh = np.isin(ours, fresh)
-    return indexed.rows[ours[is_fresh]], indexed.rows[theirs[is_fresh]]
+    """Pair each new row with the stored rows that it is close to."""
+    left, right = np.isin(close.left, fresh), np.isin(close.right, fresh)
+    new, met = (np.where(left, *ends)[left != right] for ends in (close[:2], close[1::-1]))
+    return indexed.rows[new], indexed.rows[met]
 
 
 def _are_due(members: Longs, meetings: tuple[Longs, Longs]) -> Flags:
     """Say which members are of a small group, or of one that the new rows that meet it may bring past a step."""
     group, (new, met) = numbered(members[1 + GROUP]).number, meetings
     size = np.bincount(group)
-    met_groups = distinct(pair_codes(group[members[0].searchsorted(met).clip(max=len(group) - 1)], new)) >> 32
+    met_groups = distinct(pair_codes(group[members[0].searchsorted(met)], new)) >> 32
     before, after = np.log([size, size + np.bincount(met_groups, minlength=len(size))]) // np.log(_GROWTH)
     return ((size <= _FEW_ROWS) | (after > before))[group]
 
