@@ -59,19 +59,24 @@ class Comparisons:
 
     def score(self, left: Ints, right: Ints) -> Scores:
         """Score any pairs, in this order."""
-        ours, theirs = self.index.first_copy[left], self.index.first_copy[right]
+        found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
+        size = 2 * self.index.config.linking.bundle_rows
+        pieces = [found.take(slice(first, first + size)) for first in range(0, len(left), size)]
+        list(in_threads(self._fill, pieces, self.index.config.threads))
+        return found
+
+    def _fill(self, found: Scores) -> None:
+        ours, theirs = self.index.first_copy[found.left], self.index.first_copy[found.right]
         at = self.find(ours, theirs)
         known, new = where(at >= 0), where(at < 0)
-        found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
         found.log_odds[known], found.reason[known] = self.likely.log_odds[at[known]], self.likely.reason[at[known]]
 
-        def fill(some: Ints) -> None:
+        def score(some: Ints) -> None:
             fresh = self.matcher.weigh(self.index.records, self.matcher.score_within(ours[some], theirs[some]))
             _, _, found.log_odds[some], found.reason[some] = self._finish(fresh)
 
-        if len(new):  # The matcher itself shares out only the many pairs of a long list.
-            in_shares(fill, new, 1 if self.index.is_long else self.index.threads)
-        return found
+        if len(new):  # A long list keeps all threads busy with its pieces.
+            in_shares(score, new, 1 if self.index.is_long else self.index.threads)
 
     def judge(self, scores: Scores, grain: Grain) -> Edges:
         return Edges.concat(self._in_pieces(partial(self._judge, grain), scores))

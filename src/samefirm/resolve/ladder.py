@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags
-from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, where
+from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, shared, where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, starts_run
 from samefirm.arrays.threads import in_threads
@@ -144,8 +144,10 @@ class Ladder:
         clues, places = self.clues, self.clues.places
         names = clues.all_names.values.keys()
         names = names.take(~self.pairs.index.lookalikes.has_common_name[names.row])  # Blocking finds those at one door.
+        names = shared(names, self.companies.labels)
         worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))[:2]
         edges = self.joinable(self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*worth))))
+        del names, worth  # A long list needs the room.
         tied = np.zeros(len(clues), bool)
         tied[self.companies.labels[self._tied]] = True
         edges = edges.take(~tied[self.companies.labels[edges.left]] & ~tied[self.companies.labels[edges.right]])
@@ -172,7 +174,9 @@ class Ladder:
         """In a thicket of alike names, chance would decide which join. There two names need a place in common."""
         edges = edges.take(self.companies.apart(edges.left, edges.right))
         thicket, _ = span(self.companies.labels, edges.left, edges.right)
-        rows = where(np.isin(thicket, thicket[edges.left]))
+        is_linked = np.zeros(len(thicket), np.bool_)
+        is_linked[thicket[edges.left]] = True
+        rows = where(is_linked[thicket])
         names = numbered(combine(self.clues.names.whole[rows], thicket[rows].astype(np.uint64))).first
         is_plain = np.bincount(thicket[rows[names]], minlength=len(thicket))[thicket[edges.left]] <= _FEW_NAMES
         edges = edges.take(is_plain | holds(edges.reason, ONE_NAME | Finding.INITIALS | TOGETHER))

@@ -91,7 +91,8 @@ def resolve(
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
     ladder.join_what_is_known()
     ladder.climb()
-    threads, groups = index.threads, Clusters(ladder.companies.labels)
+    # In a long list, steps that run side by side would take the most memory of the whole job.
+    threads, groups = 1 if index.is_long else index.threads, Clusters(ladder.companies.labels)
     side_by_side(threads, lambda: gather_sites(ladder), lambda: join_groups(ladder, groups))
     if answers:
         obey_by_rank(ladder, groups, answers, written.apart)
@@ -104,7 +105,7 @@ def resolve(
     _ask_as_link_would(ladder)
 
     questions, compared, (rule, score) = side_by_side(
-        1 if index.is_long else threads,  # Together they would take the most memory of the whole job.
+        threads,
         lambda: open_questions(ladder, matcher.limits("company").review if lowest is None else lowest),
         lambda: _compared(ladder),
         lambda: _rules(ladder),
