@@ -38,4 +38,6 @@ def copy_of_store(store: Path, folder: Path) -> Path:
     """Copy a store, with its index if it has one."""
     if (index := Path(f"{store}-index")).exists():
         shutil.copytree(index, folder / "copy.db-index")
-    return shutil.copyfile(store, folder / "copy.db")
+    copy = shutil.copyfile(store, folder / "copy.db")
+    os.sync()  # The first write to the copy would otherwise wait for all of it.
+    return copy

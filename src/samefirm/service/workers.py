@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from threading import Condition, Lock, Thread
+from time import monotonic
 from traceback import format_tb
 from typing import Any, NamedTuple, Protocol
 
@@ -21,7 +22,9 @@ from samefirm.store.served import ServedStore
 # line of single lookups to the other workers, and share a large batch among them.
 MOST_GATHERED, LEAST_SHARED = 8, 100
 _PAUSE = 0.2  # seconds without a task, after which a worker rests
-_GAP = 0.003  # seconds that a busy service waits for one more single lookup
+# A busy service waits for one more single lookup for this share of the time that the last few took. So on a loaded
+# machine, where they come more slowly, it still gathers them.
+_GAP, _LONGEST_GAP = 0.3, 0.03  # The latter is in seconds.
 
 Call = Callable[..., Any]  # takes the name of a method of `ServedStore`, and its arguments
 
@@ -49,7 +52,7 @@ class Workers:
 
     def __init__(self, store: Store, count: int) -> None:
         self._waiting, self._changed, self._is_open = deque[_Task](), Condition(), True
-        self._taking, self._were_several = Lock(), False
+        self._taking, self._gap = Lock(), 0.0
         workers = [_InProcess(store, at == 0) for at in range(count)] if count > 1 else [_InThread(store, True)]
         starts = [_Task("prepare", (), Future()) for _ in workers]
         self._threads = [Thread(target=self._work, args=own, daemon=True) for own in zip(workers, starts, strict=True)]
@@ -87,7 +90,10 @@ class Workers:
         with closing(worker):
             _do([start], worker.call)
             while self._is_open or self._waiting:
-                _do(self._next() or [_Task("rest", (), Future())], worker.call)
+                tasks, began = self._next(), monotonic()
+                _do(tasks or [_Task("rest", (), Future())], worker.call)
+                if len(tasks) > 1:
+                    self._gap = min(_GAP * (monotonic() - began), _LONGEST_GAP)
 
     def _next(self) -> list[_Task]:
         """Take the next task, or several single lookups, or nothing after a pause."""
@@ -95,10 +101,10 @@ class Workers:
             tasks = [self._waiting.popleft()] if self._has_more(_PAUSE) else []
             # Clients that were answered together ask again together. One that is alone never waits.
             while tasks and tasks[0].is_single and len(tasks) < MOST_GATHERED:
-                if not (self._has_more(_GAP * self._were_several) and self._waiting[0].is_single):
+                if not (self._has_more(self._gap) and self._waiting[0].is_single):
                     break
                 tasks.append(self._waiting.popleft())
-            self._were_several = len(tasks) > 1
+            self._gap *= len(tasks) > 1
             return tasks
 
     def _has_more(self, seconds: float) -> bool:
