@@ -82,8 +82,9 @@ def test_records_of_a_batch_do_not_lead_each_other_to_a_company(three):
     assert three.store.lookup_many([]) == []
 
 
-def test_another_records_name_does_not_make_two_streets_sound_alike(shop):
-    shop.ingest("a", "name|address\nOkapi Freight|4 Baruela Street\nBaruela Tools|")
+@pytest.mark.parametrize("stored", ["Zorvane", "Barillo"])
+def test_another_records_name_does_not_make_two_streets_sound_alike(shop, stored):
+    shop.ingest("a", f"name|address\nOkapi Freight|4 Baruela Street\nBaruela Tools|\n{stored} Bakery|")
     record = {"name": "Okapi Freight", "address": "4 Barillo Street"}
     assert shop.store.lookup_many([record, {"name": "Barillo Optics"}])[:1] == shop.store.lookup_many([record])
 

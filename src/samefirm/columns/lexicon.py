@@ -133,7 +133,7 @@ class References:
         lexicon = _joined(take_records(whole.lexicon, whole._by_hash[found[known]]), whole._unseen(vocabulary, new))
         places = np.argsort(np.append(known, np.flatnonzero(new)), kind="stable")
         lexicon = take_records(lexicon, places)
-        lexicon["sound"], lexicon["is_filler"] = sounds, False
+        lexicon["sound"], lexicon["is_filler"] = lexicon["sound"] | sounds, False
         return lexicon
 
     def _unseen(self, vocabulary: pa.Array, wanted: Flags) -> Lexicon:

@@ -169,9 +169,8 @@ def as_strangers(db: Database, indexed: Indexed, rows: Longs) -> tuple[Longs, Re
 
 def _content_order(db: Database, indexed: Indexed, rows: Longs) -> tuple[Ints, pa.Table]:
     """Return the order of these rows, and their origins in it. Only written rules need those."""
-    order = content_order(
-        indexed.matcher.index.records.take(indexed.positions(rows)), combine(rows.astype(np.uint64), 0)
-    )
+    records, _ = indexed.index.records.take(indexed.positions(rows)).without_unused_words()
+    order = content_order(records, combine(rows.astype(np.uint64), 0))
     is_named = indexed.written.together or indexed.written.apart
     blank = pa.repeat("", len(rows))
     return order, origins_of(db, rows[order]) if is_named else pa.table({"source": blank, "id": blank})
