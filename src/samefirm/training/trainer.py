@@ -46,6 +46,9 @@ LEAST_PROBABILITY = 1e-4  # of a pair that the matcher learns from
 PLENTY = 100_000
 PILOT_TREES, PILOT_RECORDS = 50, 150_000
 CHANCE_PER_ERROR, LEAST_CHANCE = 10, 0.03
+# Plenty of hard pairs pay for more trees. Each sees half of the features, which holds up better on unlike lists.
+PAIRS_PER_TREE, MOST_TREES = 2500, 520
+WITH_PLENTY = {"learning_rate": FAST_RATE, "feature_fraction": 0.5, "monotone_constraints_method": "intermediate"}
 KEY_SAMPLE = 4000
 
 
@@ -83,11 +86,11 @@ class Trainer:
         forget_table()
         self._change(pruner=self._fit("pruner", "block", _pruner_examples, PRUNER_RECORDS, PRUNER_TREES))
         self.runner.complete("prune", self.run)
-        examples, rate = _matcher_examples, LEARNING_RATE
+        examples, settings = _matcher_examples, dict[str, Any]()
         if len(record) > PLENTY:
-            pilot = self._fit("pilot", "prune", examples, PILOT_RECORDS, PILOT_TREES, FAST_RATE)
-            examples, rate = partial(_matcher_examples, pilot=pilot), FAST_RATE
-        self._change(matcher=self._fit("matcher", "prune", examples, MATCHER_RECORDS, MATCHER_TREES, rate))
+            pilot = self._fit("pilot", "prune", examples, PILOT_RECORDS, PILOT_TREES, learning_rate=FAST_RATE)
+            examples, settings = partial(_matcher_examples, pilot=pilot), WITH_PLENTY | {"most_trees": MOST_TREES}
+        self._change(matcher=self._fit("matcher", "prune", examples, MATCHER_RECORDS, MATCHER_TREES, **settings))
         self._change(one_list=self._fit_one_list())
         validation = self._validate(key_recall)
         reference, record, score = validation.winners(replace(self.run.model, pruning_cutoff=0.0))
@@ -119,7 +122,8 @@ class Trainer:
         examples_of: Callable[..., TrainingPairs],
         records: int,
         trees: int,
-        rate: float = LEARNING_RATE,
+        most_trees: int = 0,
+        **settings: Any,
     ) -> Forest:
         """Learn from the pairs of about this many records. Partial labels are few in any case, so all are used."""
         path = self._folder(name, after) / "forest.txt"
@@ -129,8 +133,10 @@ class Trainer:
             # The labels stay here, so this runs on this machine's threads even when there is a cluster.
             make = partial(examples_of, run, self.truth, self.draw < share)
             examples = TrainingPairs.concat(self.runner.here(f"{name} examples", make, run.records.shards))
+            trees = max(trees, min(len(examples.same) // PAIRS_PER_TREE, most_trees))
+            settings.setdefault("learning_rate", LEARNING_RATE)
             with progress.stage(f"fit {name}", total=trees) as advance, atomic(path) as temporary:
-                forest = fit_forest(examples, trees, run.config.threads, advance=advance, learning_rate=rate)
+                forest = fit_forest(examples, trees, run.config.threads, advance=advance, **settings)
                 temporary.write_bytes(forest.text.encode())
         return Forest(path.read_text(encoding="utf-8"))
 
