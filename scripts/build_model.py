@@ -33,7 +33,7 @@ PRUNER = {"trees": 60, "learning_rate": 0.25, "min_data_in_leaf": 100}
 MATCHER = {
     "trees": 220,
     "learning_rate": 0.14,
-    "bagging_fraction": 0.5,
+    "bagging_fraction": 0.7,
     "bagging_freq": 1,
     "path_smooth": 100,
     "feature_fraction": 0.4,
@@ -81,7 +81,9 @@ TRAPPED_TRUE_WEIGHTS = {
 SWITCHBOARD_WEIGHT = 4  # Sister bodies with one phone are few, and a phone nearly always means a match.
 # A true pair of two lists counts this much, since the registers' pairs make the scores of companies too low.
 LINK_WEIGHT = {"site": 1, "company": 1.5, "group": 1}
-TRADE_ADDED_WEIGHT = 4  # A name with its trade, at one door, is a true pair that looks much like a department.
+# A name with its trade, at one door, is a true pair that looks much like a department.
+TRADE_ADDED_WEIGHT = {"site": 10, "company": 4, "group": 4}
+SLIP_WEIGHT, SLIP_LIKENESS = 3, 0.85  # Registers overstate how often a name with one slip is a stranger's.
 SISTER_WEIGHT = 2  # Most true pairs of a group are one company, and teach nothing of the others.
 # Clubs and public bodies at two doors are hardly ever one family. These are the weights of false and of true pairs.
 CIVIC_WEIGHTS, MOSTLY_CIVIC = np.array([3, 0.05]), 3  # tenths of the names with that first word
@@ -162,11 +164,16 @@ def _with_costs(examples: Examples) -> TrainingPairs:
         costs = np.select([pairs.same, trapped], [1, TRAP_WEIGHT], SYNTHETIC_FALSE_WEIGHT[grain])
         costs[~pairs.same & (columns["is_sister"] * columns["phone"] > 0)] *= SWITCHBOARD_WEIGHT
         trade_added = (columns["extra_words_least"] == 0) & (columns["extra_trade"] > 0) & traps.at_one_door(columns)
-        costs[pairs.same & trade_added & ~trapped] = TRADE_ADDED_WEIGHT
+        costs[pairs.same & trade_added & ~trapped] = TRADE_ADDED_WEIGHT[grain]
     else:
         costs = np.prod([TRAPPED_TRUE_WEIGHTS[trap] ** (columns[trap] * pairs.same) for trap in TRAPS[grain]], axis=0)
+        if grain == "site":  # A site outlasts its owners and their names.
+            costs[traps.at_one_door(columns) & (columns["is_department"] == 0)] = 1
     in_one_list = columns["rival_probability"] < 0
     costs[pairs.same & ~in_one_list] *= LINK_WEIGHT[grain]
+    if grain == "site":
+        one_slip = (columns["misspelt_words"] == 1) & (columns["spelling_likeness"] > SLIP_LIKENESS)
+        costs[pairs.same & one_slip & (columns["extra_words_most"] + columns["address_words"] == 0)] *= SLIP_WEIGHT
     if grain == "group":
         costs[pairs.same & (columns["extra_telling_least"] * columns["equal_first_word"] > 0)] *= SISTER_WEIGHT
         is_civic = (columns["civic_names"] == 2) | (columns["first_word_civic"] >= MOSTLY_CIVIC)

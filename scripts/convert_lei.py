@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from set_sources import SEED, Row, Sources, folded, write_list, write_lists
+from set_sources import SEED, Row, Sources, folded, plain, write_list, write_lists
 
 REPOSITORY, COMMIT = "ShinYingChua/GLEIF-Data-Extraction", "ea6b58fddab28d6a28ea711782a148010ceffebd"
 HEADER = "name address postcode country"
@@ -40,7 +40,7 @@ FIRMS = (
 )
 FUNDS = ("US", "LU", "KY", "IE", "DE")
 FAMILIES = ("US", "DE AT CH", "IN", "SE DK NO", "PL CZ HU", "FR BE NL IT ES PT MX", "CA AU SG IE ZA")
-RUN, FAMILY_ROWS, LARGEST_FAMILY = 2000, 5000, 40
+RUN, LONGEST_RUN, FAMILY_ROWS, LARGEST_FAMILY = 2000, 10, 5000, 40
 
 
 class Entity(NamedTuple):
@@ -53,6 +53,9 @@ class Entity(NamedTuple):
     postcode: str
     country: str
     head_office: list[str]  # its lines, postcode and country
+
+    def at_head_office(self) -> "Entity":
+        return self._replace(lines=self.head_office[0], postcode=self.head_office[1], country=self.head_office[2])
 
     def row(self, label: str) -> Row:
         return label, [self.name, ", ".join(ast.literal_eval(self.lines)), self.postcode, self.country]
@@ -82,6 +85,18 @@ def register(found: Sequence[Entity]) -> list[Row]:
     return [entity.row(lei) for lei, entity in chosen.items()]
 
 
+def lookalikes(found: Iterable[Entity]) -> list[Row]:
+    """Take names that start alike and whose head offices have one postcode: an umbrella's funds, or a firm's arms."""
+    alike = defaultdict[tuple[str, ...], dict[str, Entity]](dict)
+    for entity in sorted({entity.number: entity for entity in found}.values()):
+        if (head := entity.at_head_office()).postcode and len(words := plain(entity.name).split()) > 1:
+            for shared in [words[:4], [words[0], *words[-3:]]] if len(words) > 3 else [words[:1]]:
+                alike[head.postcode, *shared]["".join(words)] = head
+    runs = [[*names.values()][:LONGEST_RUN] for _, names in sorted(alike.items()) if len(names) > 1]
+    chosen = {entity.lei: entity for run in random.Random(SEED).sample(runs, 2 * RUN) for entity in run}
+    return [entity.row(lei) for lei, entity in chosen.items()]
+
+
 def families(every: dict[str, Entity], countries: list[str]) -> list[Row]:
     """Label firms by the top of their chain of parents. A firm of which no parent and no child is known is left out."""
 
@@ -108,8 +123,7 @@ def offices(every: Iterable[Entity]) -> tuple[list[Row], list[Row]]:
     """Take the firms whose head office is not at their legal address, at each of the two."""
     moved = [firm for firm in every if firm.head_office[1] != firm.postcode and firm.head_office[2] == firm.country]
     chosen = random.Random(SEED).sample(sorted(firm for firm in moved if firm.category == "GENERAL"), RUN)
-    heads = (firm._replace(lines=firm.head_office[0], postcode=firm.head_office[1]) for firm in chosen)
-    return [firm.row(firm.lei) for firm in chosen], [firm.row(firm.lei) for firm in heads]
+    return [firm.row(firm.lei) for firm in chosen], [firm.at_head_office().row(firm.lei) for firm in chosen]
 
 
 def main() -> None:
@@ -122,6 +136,7 @@ def main() -> None:
         for country in countries:
             found = [entity for entity in every.values() if (entity.country, entity.category) == (country, category)]
             write_list(arguments.sets / f"lei_{country.lower()}_{kind}", HEADER, register(found))
+    write_list(arguments.sets / "lei_lookalikes", HEADER, lookalikes(every.values()))
     write_lists(arguments.sets / "lei_offices", HEADER, *offices(every.values()))
     for countries in FAMILIES:
         write_list(arguments.sets / f"lei_{countries[:2].lower()}_groups", HEADER, families(every, countries.split()))

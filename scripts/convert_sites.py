@@ -1,4 +1,4 @@
-"""Makes pairs of lists in which one site is written in two ways, labelled by an official number.
+"""Makes pairs of lists in which one site is written in two ways, mostly labelled by an official number.
 
 usage: python scripts/convert_sites.py SOURCES SETS [--only SET ...]
 
@@ -16,13 +16,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from set_sources import POSTAL, SEED, Row, Sources, convert_all, labelled, plain, write_lists
+from set_sources import POSTAL, SEED, Row, Sources, convert_all, labelled, plain, write, write_lists
 
 Site = dict[str, str]  # a row's cells by their roles
 
 BRITISH = "name address city postcode"
 WITHHELD = 0.2
 UNCHANGED_KEPT = 0.15  # Rows that did not change teach little, and would swamp the others.
+SHOP_LABELS, OTHER_SHOPS = Path(__file__).with_name("shop_labels.txt"), 6000
 NEAR_NUMBERS = 20  # One large building may be numbered by either of its ends.
 FILLER = re.compile(r"\b(the|inc|llc|ltd|limited|co|corp|corporation|company|srl|snc|sas|spa)\b| ")
 
@@ -183,26 +184,42 @@ def _food_businesses(businesses: Iterable[dict[str, Any]]) -> list[Row]:
     ]
 
 
+def _food_businesses_in_2022(sources: Sources) -> list[Row]:
+    pin = "hskingr/London-Food-Hygiene-Ratings-Map", "ace8a503c4b28bd123247010ad5c5434f720158f"
+    paths = (f"data/authorityData/{authority}.json" for authority in range(88, 120))  # Every borough but Westminster.
+    return [row for path in paths for row in _food_businesses(json.load(sources.lines(*pin, path))["establishments"])]
+
+
 def uk_food_sites(sources: Sources, out: Path) -> None:
     """London's restaurants, shops and canteens in 2020 and 2022, labelled by their hygiene rating's number.
 
     Only the postcodes in which some business changed are kept, each with all its businesses.
     """
-    earlier, later = list[Row](), list[Row]()
+    earlier, later = list[Row](), _food_businesses_in_2022(sources)
     pin = "Code-Institute-Submissions/tgc07-project02", "1acb7b32703368ac9f2a3cbf86aa785d1ab90596"
     for path in sources.git(pin[0], "ls-tree", "--name-only", pin[1], "data/").decode().split():
         borough = json.load(sources.lines(*pin, path))["FHRSEstablishment"]["EstablishmentCollection"]
         earlier += _food_businesses(borough["EstablishmentDetail"])
-    pin = "hskingr/London-Food-Hygiene-Ratings-Map", "ace8a503c4b28bd123247010ad5c5434f720158f"
-    for authority in range(88, 120):  # Every borough but Westminster.
-        borough = json.load(sources.lines(*pin, f"data/authorityData/{authority}.json"))
-        later += _food_businesses(borough["establishments"])
     old, new = _sites(BRITISH, earlier), _sites(BRITISH, later)
     postcodes = {edition[number]["postcode"] for number in _changed(old, new) for edition in (old, new)}
     _write_editions(out, BRITISH, *([row for row in rows if row[1][-1] in postcodes] for rows in (earlier, later)))
 
 
-CONVERTERS = it_fuel_sites, uk_food_sites, uk_surgery_sites, us_hospital_sites, us_library_sites, us_meat_sites
+def uk_shop_sites(sources: Sources, out: Path) -> None:
+    """Model-labelled pairs of London's food businesses in 2022. Other references show which are chains."""
+    lines = [line for line in SHOP_LABELS.read_text().splitlines() if not line.startswith("#")]
+    pairs = [(left, right, int(sign == "=")) for left, sign, right in re.findall(r"(\d+)([=|])(\d+)", " ".join(lines))]
+    every, records = dict(_food_businesses_in_2022(sources)), {right for _, right, _ in pairs}
+    references = {left for left, _, _ in pairs} | {*random.Random(SEED).sample(sorted(every), OTHER_SHOPS)} - records
+    for file, numbers in (("left.csv", references), ("right.csv", records)):
+        write(out / file, f"id {BRITISH}", [(number, *every[number]) for number in sorted(numbers)])
+    write(out / "pairs.csv", "left_id right_id label", pairs)
+
+
+CONVERTERS = (
+    *(it_fuel_sites, uk_food_sites, uk_shop_sites, uk_surgery_sites),
+    *(us_hospital_sites, us_library_sites, us_meat_sites),
+)
 
 if __name__ == "__main__":
     convert_all(CONVERTERS, __doc__)

@@ -217,7 +217,8 @@ def _unless_one_family(pairs: Features) -> Labels:
 def _strangers(pairs: Features) -> Labels:
     """Two companies may be of one family if they start with a rare word or with two, or one extends the other.
 
-    A place in front of a club's name is no such start.
+    A place in front of a club's name is no such start, nor are two words that are only roughly alike. Clubs of one
+    name in two towns do not own each other.
     """
     at_one_door, brand = pairs["house_number"] > 0, pairs["first_word_is_brand"]
     is_common = (brand < 0.5) | ((brand < 1) & (pairs["names_with_first_word"] < MANY_REFERENCES / 3))
@@ -226,7 +227,10 @@ def _strangers(pairs: Features) -> Labels:
     extends = (pairs["extra_words_least"] == 0) & (pairs["shared_word_references"] < MANY_REFERENCES)
     is_civic = (pairs["civic_names"] > 0) & (pairs["extra_telling_least"] > 0) & ~at_one_door
     no_brand |= is_civic & (pairs["starts_with_place"] > 0) & (pairs["first_words_beyond_place"] == 0)
-    return np.where(no_brand & ~extends & (pairs["acronym_fit"] == 0), 0, UNKNOWN)
+    only_alike = (pairs["same_first_words"] > 0) & (pairs["equal_first_word"] == 0) & (pairs["spelling_likeness"] < 0.8)
+    two_chapters = (pairs["civic_names"] == 2) & (np.minimum(pairs["place_agreement"], pairs["postcode"]) < 0)
+    strangers = (no_brand & ~extends) | ((only_alike | two_chapters) & ~at_one_door)
+    return np.where(strangers & (pairs["acronym_fit"] == 0), 0, UNKNOWN)
 
 
 def _unless_renamed(pairs: Features) -> Labels:

@@ -54,3 +54,17 @@ def test_a_shared_first_word_says_less_of_a_group_in_a_long_list(tmp_path, monke
     assert in_long.adjustments["the length of the list"] == -2.3
     assert not in_short.adjustments
     assert in_long.score < in_short.score
+
+
+def test_in_a_long_list_a_name_says_less_in_two_places_and_least_if_it_has_everyday_words_only(tmp_path, monkeypatch):
+    monkeypatch.setattr(matcher, "_USUAL_ROWS", 1)
+    here, there = "12 Main St, Dayton", "870 Lake Ave, Toledo"
+    rows = [(name, at) for name in ("Quorvane Ltd", "Family Health Center Ltd") for at in (here, f"{here} OH", there)]
+    names, addresses = zip(*rows, *((f"Okapi {at}", "") for at in range(94)), strict=True)
+    samefirm.dedupe(pa.table({"id": range(len(names)), "name": names, "address": addresses}), out=tmp_path)
+
+    def cost(left, right, grain):
+        return samefirm.explain(tmp_path, left, right, grain=grain).adjustments.get("the length of the list", 0)
+
+    assert [cost("0", "1", "company"), cost("0", "2", "company"), cost("3", "5", "company")] == [0, -2.3, -4.6]
+    assert [cost("3", "4", "group"), cost("3", "5", "group"), cost("3", "5", "site")] == [-2.3, -4.6, 0]

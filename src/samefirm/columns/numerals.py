@@ -14,13 +14,13 @@ from samefirm.columns.phrases import find_sorted, hashes_of
 from samefirm.columns.words import Words, as_bytes, as_numpy, hash_words
 from samefirm.tables.text import first_bytes, lengths
 
-# Roman numerals beyond X also spell words, such as mix and di.
-NUMERAL = r"(?:\d+(?:st|nd|rd|th)?|[ivx]{2,7}|[a-z])"
+# Roman numerals beyond X also spell words, such as mix and di. A0087 is a serial number, but O2 and K12 are names.
+NUMERAL = r"(?:\d+(?:st|nd|rd|th)?|[ivx]{2,7}|[a-z]|[a-z]{1,2}\d{3,})"
 _MAY_START = np.isin(np.arange(256), list(b"0123456789ivx"))
 
 
 def are_numerals(words: pa.StringArray) -> Flags:
-    flags = _MAY_START[first_bytes(words)] | (lengths(words) == 1)
+    flags = _MAY_START[first_bytes(words)] | (lengths(words) == 1) | ~as_numpy(pc.ascii_is_alpha(words), np.bool_)
     if flags.any():
         flags[flags] = as_numpy(matches(words.filter(flags), f"^{NUMERAL}$"), np.bool_)
     return flags

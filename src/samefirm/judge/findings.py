@@ -86,13 +86,13 @@ class Finding(IntEnum):
     DISAGREE = 57, "agreement", "differs in a column that must agree"
 
     NO_FIRM = 62, "unspoken"  # a person's name or a public body's
-    ELSEWHERE = 54, "unspoken"  # only the name agrees, and the places differ
+    NO_BRAND = 54, "unspoken"  # the names share only everyday words and places
     UNPLACED = 55, "unspoken"  # one name, and at least one row does not say where it is
     OTHER_WORDS = 56, "unspoken"  # both have a name, and not quite the same
     OWN_NUMBER = 3, "unspoken"  # the same sound number, of a kind that no tax group shares
     RESPELT = 58, "unspoken"  # the word that says most of the name is not the same in both, nor cut short
     CUT_AND_ADDED = 59, "unspoken"  # the name with a word more has one of the other's words cut short
-    NAMESAKE = 60, "unspoken"  # in two places, a name that strangers have: a town's body's, or a common one
+    NAMESAKE = 60, "unspoken"  # in two places, a name that the list shows many strangers to have
     SHARED_VALUE = 61, "unspoken"  # a number, domain or email, however little it is to be trusted
 
 

@@ -66,7 +66,6 @@ class Rule(IntEnum):
     UNCHECKED_NUMBERS = 15, F.OTHER_UNCHECKED.words
     NAMESAKE = 16, "a name that strangers in two places may share"
     LOOSE_NAME = 17, "names only roughly alike, and nothing firm confirms them"
-    ELSEWHERE = 18, "only the name agrees"
     SHARED_ACCOUNT = 19, "same bank account under unrelated names, as with a factoring company"
     CLUE = 20
     NO_FIRM = 31, "the name of a person or a public body makes no group"
@@ -137,7 +136,9 @@ def has_new_website(has: Has) -> Flags:
 
 
 def _one_name_nearby(has: Has) -> Flags:
-    return has(F.SAME_AREA) & (~has(F.GENERIC_NAME) | has(F.SAME_ADDRESS)) & ~has(_TWO_FIRMS)
+    """Last words that differ may name two sites of a firm. In one street they may as well name two of its funds."""
+    two_parts = has(F.SAME_STREET | F.SIMILAR_ADDRESS) & has(F.MORE_WORDS | F.SIMILAR_NAME | F.OTHER_NAME)
+    return has(F.SAME_AREA) & (~has(F.GENERIC_NAME) | has(F.SAME_ADDRESS)) & ~has(_TWO_FIRMS) & ~two_parts
 
 
 def _loose_name(has: Has) -> Flags:
@@ -178,7 +179,6 @@ RULES = (
     Line(Rule.NAMESAKE, STOP, GRAINS, lambda has: has(F.NAMESAKE)),
     Line(Rule.LOOSE_NAME, STOP, SITE + COMPANY, _loose_name),
     Line(Rule.NO_FIRM, STOP, GROUP, lambda has: has(F.NO_FIRM)),
-    Line(Rule.ELSEWHERE, STOP, SITE, lambda has: has(F.ELSEWHERE)),
     Line(Rule.SITE, TRUST, SITE, lambda has: has(TOGETHER)),
     Line(Rule.NAME, TRUST, GRAINS, lambda has: ~has(0)),
     Line(Rule.SHARED_ACCOUNT, ASK, COMPANY + GROUP, lambda has: has(F.SAME_ACCOUNT) & ~has(NAMES_AGREE | F.RARE_WORD)),

@@ -14,6 +14,8 @@ from samefirm.arrays.threads import in_threads
 from samefirm.columns import Records
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding, Limits, holds
+from samefirm.judge.findings import Reasons
+from samefirm.judge.rules import IDENTIFIERS, TOGETHER
 from samefirm.match.blocking import Effort
 from samefirm.match.features import Features, matcher_features, pruner_features
 from samefirm.match.features.findings import read_findings
@@ -32,7 +34,7 @@ _LEAST_IF_LONG = (0.15, 0.15, 0.3)
 _SURE = 3.0  # log-odds
 _PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
 _WORTH_A_THREAD = 5000  # pairs
-_USUAL_ROWS = 20_000  # The model of groups has seen no longer real list.
+_USUAL_ROWS = 20_000  # The shipped model has seen no longer real list.
 
 
 @dataclass(frozen=True)
@@ -97,16 +99,24 @@ class Matcher:
         parts = [slice(first, first + size) for first in range(0, len(left) or 1, size)]
         found = Scores.concat(list(in_threads(score, parts, self.index.config.threads)))
         log_odds = found.log_odds + np.array([self.odds_of_list(grain) for grain in grains], np.float32)
+        for at, grain in enumerate(grains):
+            log_odds[:, at] += self.odds_of_length(grain, found.reason)
         return found._replace(log_odds=np.maximum.accumulate(log_odds, axis=1))
 
     def odds_of_list(self, grain: Grain) -> float:
-        """Return what to add to the log-odds of two rows, for how often their list repeats a name.
+        """Return what to add to the log-odds of two rows, for how often their list repeats a name."""
+        return 0.0 if grain == "group" else self.index.lookalikes.log_odds  # That says nothing of families.
 
-        That says nothing of families. But the longer a list, the more strangers start with one word.
+    def odds_of_length(self, grain: Grain, reason: Reasons) -> Floats:
+        """The longer a list, the more strangers start with one word, or have one name in two places.
+
+        Among names without a distinctive word, their number grows as fast as the list.
         """
-        if grain != "group":
-            return self.index.lookalikes.log_odds
-        return round(float(np.log(_USUAL_ROWS / max(self.index.namesakes.list_size, _USUAL_ROWS))) / 2, 1)
+        step = round(float(np.log(_USUAL_ROWS / max(self.index.namesakes.list_size, _USUAL_ROWS))) / 2, 1)
+        if not step or grain == "site" or (self.model.one_list and grain == self.model.grain):
+            return np.zeros(len(reason), np.float32)
+        apart = ~holds(reason, TOGETHER | IDENTIFIERS)
+        return np.float32(step) * (apart | (grain == "group")) * (1 + (apart & holds(reason, Finding.NO_BRAND)))
 
     def likely_within(self, blocked: Pairs, threads: int = 1) -> Scores:
         """Prune and score what `Index.search_from` found. Each pair comes once, with its earlier row on the left."""

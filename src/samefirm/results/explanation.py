@@ -65,9 +65,10 @@ def explain_pair(
     weighed, at = matcher.weigh(query.records, scores), scores.column(grain)
     revised = matcher.revise(query, weighed)
     adjustments: dict[str, float] = {}
-    if query is matcher.index.itself and matcher.odds_of_list(grain):
-        cause = "the length of the list" if grain == "group" else "how often the list repeats a name"
-        adjustments[cause] = matcher.odds_of_list(grain)
+    if query is matcher.index.itself:
+        adjustments["how often the list repeats a name"] = matcher.odds_of_list(grain)
+        adjustments["the length of the list"] = round(float(matcher.odds_of_length(grain, scores.reason)[0]), 1)
+        adjustments = {cause: amount for cause, amount in adjustments.items() if amount}
     if matcher.weights:
         adjustments |= matcher.weights[grain].explain(matcher.index.columns.levels(query.records, *scores[:2])[0])
     if grain in matcher.learned:

@@ -8,7 +8,7 @@ from samefirm.arrays.kernels import Flags, Floats
 from samefirm.judge.findings import Finding, Reasons, as_reasons
 from samefirm.match.features.names import LEGAL_FORM_CHANGED, ONE_INITIAL
 from samefirm.match.features.sets import Features
-from samefirm.match.features.traps import EVERYDAY
+from samefirm.match.features.traps import BRAND, EVERYDAY
 
 
 def read_findings(features: Features, meanings: bool) -> Reasons:
@@ -18,7 +18,7 @@ def read_findings(features: Features, meanings: bool) -> Reasons:
         apart = found[Finding.OTHER_STREET] | found[Finding.OTHER_PLACE] | found[Finding.OTHER_REGION]
         for close in (Finding.SAME_STREET, Finding.SIMILAR_ADDRESS, Finding.NEARBY, Finding.SAME_PHONE):
             apart &= ~found[close]
-        found[Finding.NAMESAKE] |= common & apart & ~found[Finding.SHARED_VALUE]
+        found[Finding.NAMESAKE] = common & apart & ~found[Finding.SHARED_VALUE]
         found[Finding.GENERIC_NAME] |= common & found[Finding.SAME_NAME]
     return as_reasons(found)
 
@@ -38,11 +38,11 @@ def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:
     yield Finding.RESPELT, is_slip & (f["name_equal_share"] < 0.5)
     is_cut = (f["spelling_same_start"] == 1) & (f["spelling_likeness"] < 0.8)
     yield Finding.CUT_AND_ADDED, is_cut & one_lacks_none & (f["spelling_letters_lost"] * (added - missing) > 0)
-    yield Finding.NAMESAKE, f.where("is_public_namesake", same_words & (f["region"] < 0)) > 0
     yield Finding.INITIALS, initials
     if meanings:
-        is_generic = (f["shared_brand"] < EVERYDAY) | (f["people"] + f["shared_public"] > 0)
+        is_generic = (f["shared_brand"] < EVERYDAY) | (f["people"] + f["civic_names"] > 0)
         yield Finding.GENERIC_NAME, same_words & (f["spelling_likeness"] == 1) & is_generic
+        yield Finding.NO_BRAND, f["shared_brand"] < BRAND
         yield Finding.NO_FIRM, f["people"] + f["shared_public"] + f["extra_public"] > 0
     yield Finding.MORE_WORDS, named & one_lacks_none & ~same_words
     yield Finding.OTHER_TRADE, (missing == 1) & (added == 1) & (f["name_trade"] == -1) & (f["name_shared_weight"] > 0)
@@ -65,11 +65,6 @@ def _of_places(f: Mapping[str, Floats]) -> Iterator[tuple[Finding, Flags]]:
     yield Finding.OTHER_REGION, f["region"] < 0
     yield Finding.NEARBY, abs(distance - 0.05) <= 0.05
     yield Finding.FAR, distance > 1
-    # Many towns share a name, so under two regions the town's name shows nothing.
-    elsewhere = ((f["place_agreement"] < 0) & (f["address_shared_weight"] == 0)) | ((f["region"] < 0) & ~same_street)
-    for feature in ("house_number", "postcode", "phone", "domain", "email", "registration"):
-        elsewhere &= f[feature] <= 0
-    yield Finding.ELSEWHERE, elsewhere & ~(abs(distance - 0.5) <= 0.5)
 
 
 def _of_contacts(f: Mapping[str, Floats]) -> Iterator[tuple[Finding, Flags]]:

@@ -18,6 +18,7 @@ from samefirm.columns.records import Field, Records, words_of
 from samefirm.match.features import first_words
 from samefirm.match.features.common_names import are_common
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
+from samefirm.match.features.names import LEGAL_FORM_CHANGED
 from samefirm.match.features.rows import MANY_REFERENCES
 from samefirm.match.features.traps import at_one_door
 
@@ -78,7 +79,7 @@ class Lookalikes:
     def compare_first_words(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
         """Only the model of groups reads these, so they are counted apart."""
         alike = f["same_first_words"] * _differ(f)
-        counts = self._first_words[:, references] * np.array([alike > 0, alike > 1, alike > 0, alike >= 0])
+        counts = self._first_words[:, references] * np.array([alike > 0, alike > 0, alike >= 0, alike >= 0])
         return dict(zip(first_words.FEATURES, counts.astype(np.float32), strict=True))
 
     def complete(self) -> object:
@@ -99,7 +100,7 @@ class Lookalikes:
             whole, rows = self._whole
             return whole._first_words[:, rows]
         keys = self._keys()
-        return first_words.count(self._references, self._is_counted, keys.name, (keys.first_word, keys.two_words))
+        return first_words.count(self._references, self._is_counted, keys.name, keys.first_word)
 
     @once
     def _counted(self) -> _Counted:
@@ -107,16 +108,19 @@ class Lookalikes:
             whole, rows = self._whole
             return _Counted(whole._counted.names[:, rows], whole.has_common_name[rows], whole.log_odds)
         keys, counted = self._keys(), self._is_counted
-        shared = keys.first_word, keys.two_words, keys.door, combine(keys.door, keys.first_word)
-        names = [distinct_values(key, keys.name, counted).clip(1, MANY_REFERENCES).astype(np.int8) for key in shared]
+        names = [distinct_values(key, keys.name, counted) for key in (keys.first_word, keys.two_words, keys.door)]
+        # A firm's arms abroad may all give its door, and differ only in their legal forms.
+        names.append(distinct_values(combine(keys.door, keys.first_word), keys.entity, counted))
+        counts = np.stack([some.clip(1, MANY_REFERENCES).astype(np.int8) for some in names])
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
         common = are_common(keys.name, keys.form, keys.door, counted)
-        return _Counted(np.stack(names), common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
+        return _Counted(counts, common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
 
 def _differ(f: Mapping[str, Floats]) -> Flags:
-    return (f["extra_words_most"] > 0) | (f["misspelt_words"] > 0)
+    by_alias = f["reference_alias_used"] + f["record_alias_used"]
+    return (f["extra_words_most"] + f["misspelt_words"] + by_alias > 0) | (f["legal_form"] == LEGAL_FORM_CHANGED)
 
 
 @kernel

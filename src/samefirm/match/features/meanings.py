@@ -38,8 +38,8 @@ FEATURES = {
     **dict.fromkeys(["shared_public", "shared_host", "shared_word_references", "first_word_references"], AGAINST),
     **dict.fromkeys(["shared_words", "shared_place", "shared_person", "shortest_name_letters"], EITHER),
     **dict.fromkeys(["typo_is_ordinary", "typo_is_proper_name"], AGAINST),
-    **dict.fromkeys(["typo_is_in_list", "misspelt_words", "extra_joint", "extra_numeral", "other_entity"], AGAINST),
-    **dict.fromkeys(["people", "shared_trade", "extra_brand_most", "extra_brand_least"], EITHER),
+    **dict.fromkeys(["misspelt_words", "extra_joint", "extra_code", "other_entity"], AGAINST),
+    **dict.fromkeys(["people", "shared_trade", "extra_brand_most"], EITHER),
     **dict.fromkeys(
         ["equal_first_word", "first_word_is_brand", "shared_brand", "acronym_fit", "acronym_words", "name_cut_at"], FOR
     ),
@@ -47,7 +47,6 @@ FEATURES = {
     **dict.fromkeys(["civic_names", "starts_with_place"], AGAINST),
     "first_words_beyond_place": FOR,
 }
-FEW_ROWS = 5
 PLACE_NAME = 0.45  # how much like a brand it is
 LONGEST_PLACE = 3  # words
 STEM = 5  # letters that two forms of one word start with
@@ -66,7 +65,7 @@ class Summary(NamedTuple):
     place: int
     person: int
     has_trade: bool
-    has_numeral: bool
+    has_code: bool  # a numeral, or two letters that are no word
     is_civic: bool
     brand: float  # of the word that is most like one
     references: int  # the fewest that have one of them
@@ -138,7 +137,7 @@ def _brand(sides: Sides, known: Knowledge, word: int) -> float:
         return 0.0
     if is_plain_word(entry):
         return 0.4 * (1 - entry.ordinary / MOST_ORDINARY)
-    if entry.place or traits.in_others * 3 >= traits.in_names > 0:
+    if entry.place or not traits.is_distinctive or traits.in_others * 3 >= traits.in_names > 0:
         return PLACE_NAME
     return 0.6 if entry.person or traits.length < 3 or row(sides.text, word)[0] > 127 else 1.0
 
@@ -146,7 +145,7 @@ def _brand(sides: Sides, known: Knowledge, word: int) -> float:
 @inner
 def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summary:
     count, telling, kinds, place, person, has_trade, references = 0, 0, 0, 0, 0, False, MANY_REFERENCES
-    rarity, rarest, unusual, most_unusual, has_numeral, brand, is_civic = 0.0, 0.0, 0.0, 0.0, False, 0.0, False
+    rarity, rarest, unusual, most_unusual, has_code, brand, is_civic = 0.0, 0.0, 0.0, 0.0, False, 0.0, False
     for at in range(len(words)):
         if mask >> at & 1:
             entry, traits = _entry(sides, known, words[at]), sides.lexicon[words[at]]
@@ -157,7 +156,8 @@ def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summar
             unusual, most_unusual = unusual + own, max(most_unusual, own)
             kinds, place, person = kinds | 1 << entry.kind, max(place, entry.place), person | entry.person
             has_trade, references = has_trade or traits.trade > 0, min(references, traits.in_names)
-            has_numeral, brand = has_numeral or traits.is_numeral, max(brand, _brand(sides, known, words[at]))
+            has_code = has_code or traits.is_numeral or (traits.length == 2 and not entry.kind)
+            brand = max(brand, _brand(sides, known, words[at]))
             is_civic = is_civic or entry.civic > 0
     return Summary(
         count,
@@ -170,7 +170,7 @@ def _summarise(sides: Sides, known: Knowledge, words: Ints, mask: int) -> Summar
         place,
         person,
         has_trade,
-        has_numeral,
+        has_code,
         is_civic,
         brand,
         references,
@@ -187,8 +187,6 @@ def _are_two_words(sides: Sides, known: Knowledge, aligned: Alignment, out: Row)
     if 0 < ours.meaning == theirs.meaning:
         return False
     if common_start(a, b) < min(STEM, len(a), len(b)) or (ours.place > 0 and theirs.place > 0):
-        one, other = sides.lexicon[aligned.left_word], sides.lexicon[aligned.right_word]
-        out.typo_is_in_list = min(one.in_names + one.in_others, other.in_names + other.in_others, FEW_ROWS)
         out.typo_is_ordinary = min(ours.ordinary, theirs.ordinary)
         out.typo_is_proper_name = (ours.place > 0 and theirs.place > 0) + (ours.person > 0 and theirs.person > 0)
     return out.typo_is_proper_name > 0 or out.typo_is_ordinary >= EVERYDAY
@@ -287,7 +285,7 @@ def _extra(ours: Summary, theirs: Summary, shared: Summary, out: Row) -> None:
     out.extra_telling_least, out.extra_telling_most = _ordered(ours.telling, theirs.telling)
     out.extra_rarest_least, out.extra_rarest_most = _ordered(ours.rarest, theirs.rarest)
     out.extra_unusual_least, out.extra_unusual_most = _ordered(ours.most_unusual, theirs.most_unusual)
-    out.extra_brand_least, out.extra_brand_most = _ordered(ours.brand, theirs.brand)
+    out.extra_brand_most = max(ours.brand, theirs.brand)
     least, most = _ordered(ours.rarity, theirs.rarity)
     out.explained_most = 1 - least / (least + shared.rarity + 1e-9)
     out.explained_least = 1 - most / (most + shared.rarity + 1e-9)
@@ -297,7 +295,7 @@ def _extra(ours: Summary, theirs: Summary, shared: Summary, out: Row) -> None:
     out.extra_nation, out.extra_part = _sides(ours, theirs, Kind.NATION), _sides(ours, theirs, Kind.PART)
     out.extra_sister, out.extra_public = _sides(ours, theirs, Kind.SISTER), _sides(ours, theirs, Kind.PUBLIC)
     out.extra_site, out.extra_arm = _sides(ours, theirs, Kind.SITE), _sides(ours, theirs, Kind.ARM)
-    out.extra_joint, out.extra_numeral = _sides(ours, theirs, Kind.JOINT), ours.has_numeral + theirs.has_numeral
+    out.extra_joint, out.extra_code = _sides(ours, theirs, Kind.JOINT), ours.has_code + theirs.has_code
 
 
 @inner

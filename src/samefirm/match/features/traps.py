@@ -20,11 +20,13 @@ GROUP_TRAPS = ("is_other_body", "is_public_namesake", "is_generic_namesake", "is
 SITE_TRAPS = ("is_department", "is_subsidiary", "is_other_branch")
 FEATURES = (*COMPANY_TRAPS, *SITE_TRAPS)
 EVERYDAY = 0.33  # A word that is less like a brand than this is one that any firm might use.
+BRAND = 0.5  # Less than this, and it is at best a place's name.
+FEW_BRANCHES = 2
 COINED = 0.6  # A word that is more unusual than this is no name, place or everyday word.
 
 
 # How distinctive the shared words are, by the way in which the names relate. Trees that sum many weak hints miss these.
-LIKENESSES = ("one_name_with_brand", "one_name_with_form", "longer_name_with_brand", "shared_rarity_at_door")
+LIKENESSES = ("one_name_with_brand", "one_name_with_form", "shared_rarity_at_door")
 
 
 def at_one_door(f: Mapping[str, Floats]) -> Flags:
@@ -32,12 +34,11 @@ def at_one_door(f: Mapping[str, Floats]) -> Flags:
 
 
 def likenesses(f: Mapping[str, Floats]) -> dict[str, Floats]:
-    one_name, unswapped = (f["extra_words_most"] == 0) & (f["name_words"] > 0), f["extra_words_least"] == 0
+    one_name = (f["extra_words_most"] == 0) & (f["name_words"] > 0)
     is_firm = (f["shared_public"] + f["people"] + f["other_entity"] == 0).astype(np.float32)
     found = (
         one_name * is_firm * (f["shared_brand"] + 0.1),
         one_name * is_firm * (f["legal_form"] == LEGAL_FORM_KEPT),
-        ~one_name * unswapped * is_firm * f["shared_brand"],
         at_one_door(f) * f["shared_rarity"],
     )
     return dict(zip(LIKENESSES, found, strict=True))
@@ -53,17 +54,19 @@ def compare(f: Mapping[str, Floats]) -> dict[str, Floats]:
     unplaced = (f["address_words"] == 0) & (f["distance"] < 0) & unconfirmed
     two_proper_names = (f["extra_given_name"] == 2) | (f["extra_place"] == 2)
     has_own_trade = f["shared_trade"] + f["shared_host"] + f["shared_public"] > 0
-    no_brand, own_words = f["shared_brand"] < 0.5, f["extra_telling_least"] > 0
+    is_part = (f["extra_part"] > 0) & (f["address_words"] > 0)
+    is_chain = (f["same_first_words"] > 0) & (f["first_word_references"] > FEW_BRANCHES)
+    no_brand, own_words = f["shared_brand"] < BRAND, f["extra_telling_least"] > 0
     two_forms = np.isin(f["legal_form"], (LEGAL_FORM_KEPT, LEGAL_FORM_CHANGED))
+    two_firms = (own_words & two_forms & unconfirmed) | (swapped & (f["legal_form"] == LEGAL_FORM_CHANGED))
+    two_codes = one_swap & (f["extra_code"] == 2)
     is_body = f["shared_public"] + f["extra_public"] + f["shared_host"] > 0
     found = {
-        "is_other_entity": (f["other_entity"] > 0)
-        | (own_words & two_forms & unconfirmed)
-        | (swapped & (f["legal_form"] == LEGAL_FORM_CHANGED)),
+        "is_other_entity": (f["other_entity"] > 0) | ((two_firms | two_codes) & (f["same_first_words"] > 0)),
         "is_joint_venture": (f["extra_joint"] == 1) & (f["extra_words_most"] > 1),
         "is_other_body": is_body & no_brand & (f["extra_telling_most"] > 0) & other_door & unconfirmed,
         "is_person_namesake": (f["people"] == 2) & other_street & unconfirmed,
-        "is_other_word": one_swap & own_words & unplaced & (f["extra_brand_most"] < 0.5),
+        "is_other_word": one_swap & own_words & unplaced & (f["extra_brand_most"] < BRAND),
         "is_sister": f["extra_sister"] == 2,
         "is_other_person_or_place": (one_swap & two_proper_names) | (f["typo_is_proper_name"] > 0),
         "is_tenant": one_longer & (f["extra_in_front"] * f["shared_host"] > 0) & (f["address_words"] > 0),
@@ -74,7 +77,7 @@ def compare(f: Mapping[str, Floats]) -> dict[str, Floats]:
         "is_generic_namesake": elsewhere & (everyday | (f["shared_brand"] < EVERYDAY)) & (f["legal_form"] == 0),
         "is_other_character": swapped & (f["name_in_other_script"] == 2) & unconfirmed,
         "is_arm": one_longer & unplaced & (f["extra_arm"] > 0),
-        "is_department": one_longer & (f["extra_part"] > 0) & (f["address_words"] > 0) & has_own_trade,
+        "is_department": (is_part & ((one_longer & has_own_trade) | is_chain)) | (own_words & (f["phone"] < 0)),
         "is_subsidiary": one_longer & unplaced & (f["extra_arm"] + f["extra_trade"] > 0),
         "is_other_branch": elsewhere | (one_name & other_street & (f["phone"] <= 0)),
     }
