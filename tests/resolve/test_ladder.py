@@ -396,6 +396,6 @@ def test_a_name_of_words_that_many_strangers_have_is_no_reason_to_merge_but_a_ch
 @pytest.mark.parametrize(("forms", "companies"), [("Inc Inc LLC LLC Corp LP", 8), ("Inc Inc Inc Inc Inc Inc", 1)])
 def test_a_name_under_many_legal_forms_is_many_firms_which_rows_without_a_form_do_not_bridge(ladder, forms, companies):
     streets = ["Mill", "Dock", "Castle", "Quarry", "Station", "Harbour", "Orchard", "Bridge"]
-    names = [f"Torvexa {form}" for form in forms.split()] + ["Torvexa"] * 2
+    names = [f"Torvexa Brindle {form}" for form in forms.split()] + ["Torvexabrindle"] * 2
     rows = [at(name, f"{number + 1} {streets[number]} Road") for number, name in enumerate(names)]
     assert len(ladder(rows, dict.fromkeys(combinations(range(8), 2), (0, 0.9, 0.9))).companies) == companies

@@ -4,17 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ragged, kernel, mix
-from samefirm.columns.records import Field, Records, address_of, words_of
+from samefirm.columns.records import Field, Records, words_of
 
 # Each first word of a name sets one of 64 bits. It takes about 90 different ones to set this many.
 _STRANGERS = 48
+_OTHERS_PER_FIRST = 3  # A bank's name also stands in those of its trusts, but less often than this.
 _USES = np.dtype([("beside", np.uint64), ("surplus", np.int64)])
 
 
 def widespread_words(records: Records, hashes: Hashes, counted: Flags) -> Flags:
-    """Say which words stand in the names or addresses of many strangers, and more often than they start a name.
+    """Say which words stand in the names or towns of many strangers, and seldom start a name.
 
-    A chain's or a family's name is frequent too, but it comes first, or always after the same few words.
+    A chain's or a family's name is frequent too, but it comes first, or always after the same few words. Streets do not
+    count, since many are named after a firm.
     """
     uses = np.zeros(len(hashes), _USES)
     _count_uses(records.words, hashes, counted, uses)
@@ -30,8 +32,8 @@ def _count_uses(words: Ragged, hashes: Hashes, counted: Flags, uses: NDArray[np.
         name = words_of(words, record, Field.NAME)
         if counted[record] and len(name):
             bit = np.uint64(1) << (mix(hashes[name[0]]) >> np.uint64(58))
-            uses[name[0]].surplus -= 1
-            for some in (name[1:], address_of(words, record)):
+            uses[name[0]].surplus -= _OTHERS_PER_FIRST
+            for some in (name[1:], words_of(words, record, Field.PLACE)):
                 for word in some:
                     uses[word].beside |= bit
                     uses[word].surplus += 1

@@ -13,7 +13,7 @@ from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Ragged, kernel,
 from samefirm.arrays.keys import combine, distinct_values
 from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
-from samefirm.columns.lexicon import Lexicon, References
+from samefirm.columns.lexicon import Lexicon, References, followed_by
 from samefirm.columns.records import Field, Records, words_of
 from samefirm.match.features import first_words
 from samefirm.match.features.common_names import are_common
@@ -33,6 +33,7 @@ class _Keys(NamedTuple):
     """A hash for each row, 0 for none."""
 
     name: Hashes
+    letters: Hashes  # of the name without its spaces
     first_word: Hashes
     two_words: Hashes
     door: Hashes
@@ -114,7 +115,7 @@ class Lookalikes:
         counts = np.stack([some.clip(1, MANY_REFERENCES).astype(np.int8) for some in names])
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
-        common = are_common(keys.name, keys.form, keys.door, counted)
+        common = are_common(keys.letters, keys.form, keys.door, counted)
         return _Counted(counts, common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
 
@@ -133,6 +134,7 @@ def _read(words: Ragged, lexicon: Lexicon, known: Knowledge, keys: _Keys) -> Non
             is_generic &= entry.place + entry.person > 0 or is_plain_word(entry) or lexicon[name[at]].length < 3
             is_public |= entry.kind == Kind.PUBLIC.value
             keys.name[record] = mix(keys.name[record] + word)
+            keys.letters[record] = followed_by(keys.letters[record], lexicon[name[at]])
             if at < 2:
                 keys.two_words[record] = keys.name[record]
             if at < 1:
