@@ -14,7 +14,7 @@ from samefirm.config import Grain
 from samefirm.judge import Edges, Finding, holds
 from samefirm.judge.fields import Fields
 from samefirm.judge.rules import are_copies
-from samefirm.match.features import Features, pruner_features
+from samefirm.match.features import Features, matcher_features, pruner_features
 from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Candidates, Scores
@@ -122,7 +122,10 @@ def _are_copies(matcher: Matcher, pairs: Pairs, grain: Grain) -> Flags:
     left, right = best[first], pairs.left[tied[first]]
     same = _may_be_at_one_door(matcher, left, right) if grain == "site" else np.ones(len(left), np.bool_)
     if same.any():
-        scores = matcher.score(matcher.index.itself, Candidates.unscored(left[same], right[same]), [grain])
+        # Copies have one name, so the list need not be searched for what added words mean.
+        itself, rows = matcher.index.itself, Candidates.unscored(left[same], right[same])
+        features = matcher_features(itself.sides, matcher.index.turned(rows.pairs), rows.rivals, itself.context)
+        scores = matcher.score(itself, rows, [grain], list(features))
         edges = Edges.judged(Pairs(scores.left, scores.right, scores.at(grain)), scores.reason, grain, _COPY_SCORE)
         same[same] = are_copies(edges.rule, edges.reason, grain)
     is_copy[tied] = same[number]
@@ -132,7 +135,7 @@ def _are_copies(matcher: Matcher, pairs: Pairs, grain: Grain) -> Flags:
 def _may_be_at_one_door(matcher: Matcher, left: Ints, right: Ints) -> Flags:
     """Most tied rows are namesakes, which a quick look shows."""
     alone = Candidates.alone(Pairs(left, right, np.ones(len(left), np.float32)))
-    chunks = pruner_features(matcher.index.itself.sides, *alone)
+    chunks = pruner_features(matcher.index.itself.sides, *alone, matcher.index.itself.context)
     agree = np.concatenate([(f["overlap_numbers"] > 0) | (f["overlap_contacts"] > 0) for f in chunks])
     return agree | ~np.isnan(matcher.index.records.coordinates[left, 0])
 

@@ -222,14 +222,18 @@ class Run:
             (counts,) = saved(paths[0].with_name("claimed.npy"), lambda: [claims.tally(shards, len(self.reference))])
         return claims.Claimed.of(counts)
 
-    def cutoffs(self, stage: str) -> Floats:
-        """For each reference, find the score that keeps it within the stage's cap."""
+    def cutoffs(self, stage: str, least: float = 0.0) -> Floats:
+        """For each reference, find the score that keeps it within the stage's cap. It holds for scores from `least`."""
         cap = (self.config.blocking if stage == "block" else self.config.pruning).per_reference
         sources = [self.folders[stage, part.name] for part in self.records.parts]
-        path = self.folder(stage) / f"{fingerprint('cutoffs', sources, cap)}.npy"
+        path = self.folder(stage) / f"{fingerprint('cutoffs', sources, cap, least)}.npy"
+
+        def likely(shard: Shard) -> Pairs:
+            pairs = self.scored(stage, shard)
+            return pairs.take(np.flatnonzero(pairs.score >= least)) if least else pairs
 
         def find() -> list[Floats]:
-            shards = [partial(self.scored, stage, shard) for shard in self.records.shards]
+            shards = [partial(likely, shard) for shard in self.records.shards]
             return [reference_cutoffs(shards, len(self.reference), cap, self.config.threads)]
 
         return hold(stage, path, lambda: saved(path, find)[0])
@@ -250,10 +254,11 @@ class Run:
     def survivors(self, stage: str, shard: Shard) -> Candidates:
         """Return the pairs that `block` or `prune` passes on."""
         least = self.model.pruning_cutoff if stage == "prune" else 0.0
-        return Candidates.among_rivals(self.scored(stage, shard)).capped(self.cutoffs(stage), least)
+        return Candidates.among_rivals(self.scored(stage, shard)).capped(self.cutoffs(stage, least), least)
 
     def shortlist(self, query: Query, shard: Shard) -> Shortlist:
-        return shortlist(self.matcher, query, self.scored("prune", shard), self.grain, self.cutoffs("prune"))
+        caps = self.cutoffs("prune", self.model.pruning_cutoff)
+        return shortlist(self.matcher, query, self.scored("prune", shard), self.grain, caps)
 
     def matched(self, shard: Shard) -> Scores:
         return Scores(*load_arrays(self.path("match", shard)))

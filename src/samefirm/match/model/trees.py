@@ -19,8 +19,7 @@ TESTS = LEAVES - 1
 BLOCK = 512  # rows
 # One pass over a block's rows does this many of each, which saves loading and storing them in between.
 _EDGES, _TESTS, _TREES = 4, 5, 4
-_STEP = 8 * BLOCK  # rows that stay in the cache while they are turned into columns
-_FEW = 64  # rows, which are copied sooner all at once than a feature at a time
+_FEW = 1024  # rows, which are binned sooner all at once than a feature at a time
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.intp]
@@ -95,17 +94,20 @@ class Forest:
         """Of all pairs, or `only` of those at some positions."""
         columns = self.columns(features)
         count = len(next(iter((columns or features).values())) if only is None else only)
-        out, values = np.zeros(count, np.float32), self.blank(min(count, _STEP))
-        bins, reached = np.empty((len(values), BLOCK), np.uint8), np.empty((_TREES, BLOCK), np.uint8)
-        for first in range(0, count, _STEP):
-            some = slice(first, first + _STEP)
-            if count < _FEW and only is None and columns:
+        columns = columns if only is None else {at: column[only] for at, column in columns.items()}
+        out, bins = np.zeros(count, np.float32), np.empty((-(-count // BLOCK), len(self.features), BLOCK), np.uint8)
+        if count < _FEW:
+            values = self.blank(count)
+            if columns:
                 values[list(columns)] = list(columns.values())
-            else:
-                lines, rows = values[:, : len(out[some])], some if only is None else only[some]
-                for at, column in columns.items():
-                    lines[at] = column[rows]
-            _score(self._trees, values, bins, reached, out[some])
+            _bin_lines(self._trees.edges, 0, values, bins)
+        else:
+            columns |= {
+                self.features.index(name): np.full(count, np.float32(value)) for name, value in self.constants.items()
+            }
+            for at, column in columns.items():
+                _bin_lines(self._trees.edges, at, np.ascontiguousarray(column, np.float32).reshape(1, -1), bins)
+        _score(self._trees, bins, np.empty((_TREES, BLOCK), np.uint8), out)
         return out
 
 
@@ -138,11 +140,18 @@ def _parents_first(tree: dict[str, str], tests: NDArray[Any], leaves: Floats) ->
 
 
 @kernel
-def _score(trees: _Trees, values: Floats, bins: Bytes, reached: Bytes, out: Floats) -> None:
-    for first in range(0, len(out), BLOCK):
-        totals = out[first : first + BLOCK]
-        for feature in range(len(bins)):
-            _bin(row(trees.edges, feature), values[feature, first:], bins[feature, : len(totals)])
+def _bin_lines(edges: Ragged, first_feature: int, values: Floats, bins: Bytes) -> None:
+    """Turn the values of some features into `bins`, which has a line for each block and feature."""
+    for line in range(len(values)):
+        for block in range(len(bins)):
+            some = values[line, block * BLOCK : (block + 1) * BLOCK]
+            _bin(row(edges, first_feature + line), some, bins[block, first_feature + line, : len(some)])
+
+
+@kernel
+def _score(trees: _Trees, blocks: Bytes, reached: Bytes, out: Floats) -> None:
+    for block in range(len(blocks)):
+        bins, totals = blocks[block], out[block * BLOCK : (block + 1) * BLOCK]
         for tree in range(0, len(trees.leaves), _TREES):
             for one in range(_TREES):
                 leaf = reached[one, : len(totals)]
