@@ -20,14 +20,16 @@ LEAST_ANSWERS, MOST_ANSWERS = 10, 5000
 LEAST_OF_A_KIND = 2  # Some people mark only the pairs that are the same, which must not teach that all pairs are.
 MOST_CENTRES = 300  # answers that a pair is compared with. The others still weigh in the fit.
 # How far log-odds are expected to be off: among similar pairs, for the whole list, and in proportion to themselves.
-LOCAL_VARIANCE, OVERALL_VARIANCE, SLOPE_VARIANCE = 6.0, 0.3, 0.4
+LOCAL_VARIANCE, OVERALL_VARIANCE, SLOPE_VARIANCE = 6.0, 0.3, 0.1
 # The answers choose among these multiples of the variances, so that a matcher that was right is left nearly alone.
-SCALES = (0.02, 0.3, 1.0, 3.0)
+SCALES = (0.02, 0.3, 1.0)
 REACH = 1.25  # of an answer, in mean squared distances between answers
 SURE = 4.0  # log-odds above which a shift fades out, so that no answer undoes the plain matches
 UNLIKELY = -1.5  # log-odds below which a `same` may have been searched for
 FARTHEST = 9.0  # Pairs beyond these log-odds, either way, neither teach nor move.
-SUPPORT_PER_SHIFT, FAIR_SAMPLE = 700, 15  # the latter in answers of each kind
+# People choose what they answer, so a few answers, or nearly all of one kind, may be no fair sample. The largest shift
+# is 0.3 after 28 `same` and 2 `different`, 0.6 after 15 of each, and 7 after 50 of each.
+SUPPORT_PER_SHIFT = 700
 PAIRS_AT_ONCE = 8192
 
 
@@ -69,22 +71,13 @@ def learn(features: Mapping[str, Floats], log_odds: Floats, same: Flags, thresho
     points, log_odds, same = _points(answered, features, log_odds, rows), log_odds[rows], same[rows]
     centres = np.unique(points[:: -(-len(rows) // MOST_CENTRES)], axis=0)
     reach = REACH * max(_squared_distances(centres, centres).mean(), 1.0)
-    learned = Learned(answered, centres, reach, np.zeros(len(centres)), _largest_shift(same))
+    support = len(same) * float(np.sqrt(same.sum() * (~same).sum()))
+    learned = Learned(answered, centres, reach, np.zeros(len(centres)), support / SUPPORT_PER_SHIFT)
     design = _fade(log_odds)[:, None] * learned.likeness(points)
     penalty = learned.likeness(centres) + 1e-4 * np.eye(len(centres))
     trust = _trust(log_odds, same, threshold)
     weights, likelihood = zip(*(_fit(design, penalty / scale, log_odds, same, trust) for scale in SCALES), strict=True)
     return replace(learned, weights=np.average(weights, 0, np.exp(np.array(likelihood) - max(likelihood))))
-
-
-def _largest_shift(same: Flags) -> float:
-    """People choose what they answer, so a few answers, or nearly all of one kind, may be no fair sample.
-
-    The bound is 0.3 after 28 `same` and 2 `different`, and 0.6 after 15 of each. From a fair sample on it grows faster.
-    """
-    fewer, more = sorted(np.bincount(same, minlength=2).tolist())
-    beyond_fair = max(1, len(same) * fewer / (2 * FAIR_SAMPLE**2))
-    return len(same) * (fewer * more) ** 0.5 * beyond_fair / SUPPORT_PER_SHIFT
 
 
 def question_order(score: Floats, threshold: float, stakes: NDArray[np.floating] | None = None) -> NDArray[np.intp]:
