@@ -60,9 +60,7 @@ class Comparisons:
     def score(self, left: Ints, right: Ints) -> Scores:
         """Score any pairs, in this order."""
         found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
-        size = 2 * self.index.config.linking.bundle_rows
-        pieces = [found.take(slice(first, first + size)) for first in range(0, len(left), size)]
-        list(in_threads(self._fill, pieces, self.index.config.threads))
+        self._in_pieces(self._fill, found)
         return found
 
     def _fill(self, found: Scores) -> None:
