@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -18,9 +19,11 @@ def four(shop):
 
 
 def found_in_files(shop, *values):
+    """The checksums of exported files are passed over: they change with the time, and may hold any digits."""
     shop.files()
     files = [path for path in shop.folder.rglob("*") if path.is_file()]
-    return [value for value in values if any(value.encode() in path.read_bytes().lower() for path in files)]
+    texts = [re.sub(rb'"[0-9a-f]{64}"', b"", path.read_bytes().lower()) for path in files]
+    return [value for value in values if any(value.encode() in text for text in texts)]
 
 
 @pytest.mark.parametrize("rows", ["a", "d", "bc", "abc"])
