@@ -21,7 +21,7 @@ import wordfreq
 from unidecode import unidecode
 
 from samefirm.columns import normalize
-from samefirm.columns.records import Field, words_of
+from samefirm.columns.field_words import Field, words_of
 from samefirm.match.features.knowledge import COUNTRY
 
 DATA = Path(__file__).parents[1] / "src" / "samefirm" / "match" / "features" / "data"

@@ -7,9 +7,9 @@ import pytest
 
 from samefirm import SamefirmError
 from samefirm.columns import Field, Records, normalize
+from samefirm.columns.field_words import MAX_WORDS
 from samefirm.columns.lexicon import References
 from samefirm.columns.phrases import find_sorted
-from samefirm.columns.records import MAX_WORDS
 from samefirm.columns.scripts import sound_codes, transliterate
 from samefirm.columns.words import split
 from samefirm.config import ROLES
@@ -213,7 +213,7 @@ def test_rarity_does_not_drift_with_the_size_of_the_list():
 
 
 def test_a_list_too_long_for_its_offsets_is_refused(monkeypatch):
-    monkeypatch.setattr("samefirm.columns.records.MAX_CELLS", 40)
+    monkeypatch.setattr("samefirm.columns.field_words.MAX_ENTRIES", 40)
     part = normalize(pa.table({"name": ["Okapi"]}))
     assert len(Records.concat([part] * 2)) == 2
     with pytest.raises(SamefirmError, match="over the limit"):

@@ -119,8 +119,7 @@ def test_word_overlap_agrees_with_sets(seed):
     weight = compared.sides.lexicon["address_weight"]
 
     def address(words, row):
-        at = row * len(Field) + Field.STREET
-        return words.values[words.offsets[at] : words.offsets[at + 2]].tolist()
+        return [word for field in (Field.STREET, Field.PLACE) for word in words.gather(np.int32([row]), field).values]
 
     for at, (left, right) in enumerate(zip(*rows, strict=True)):
         ours, theirs = address(compared.sides.references, left), address(compared.sides.records, right)

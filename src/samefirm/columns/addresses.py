@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints, Ragged, inner, kernel, offsets_of, row
 from samefirm.columns.cells import matches, per_distinct, rewrite, update
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet
 from samefirm.columns.phrases import Lookup, glue, joined
 from samefirm.columns.postcodes import CUT_POSTCODE, cut_postcodes
-from samefirm.columns.records import DROPPED, Field, Piece
+from samefirm.columns.records import DROPPED, Piece
 from samefirm.columns.wordlists import read_list
 from samefirm.columns.words import Words, as_bytes, as_numpy, is_plain, split, tokenize, unpunctuated
 from samefirm.tables.text import first_bytes, lengths, replace_where

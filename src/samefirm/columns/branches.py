@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Hashes
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import Sheet
 from samefirm.columns.name_parts import Codes, Use, core_names
 from samefirm.columns.numerals import NUMERAL, are_numerals
 from samefirm.columns.phrases import are_among, hashes_of, text_of
-from samefirm.columns.records import Field
 from samefirm.columns.wordlists import read_groups, read_list
 from samefirm.columns.words import Words
 

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from samefirm.arrays.kernels import Flags
 from samefirm.arrays.keys import combine
 from samefirm.columns.cells import matches
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet, clues
 from samefirm.columns.phrases import find_sorted
-from samefirm.columns.records import Field, Piece
+from samefirm.columns.records import Piece
 from samefirm.columns.web import Hosts, find_hosts
 from samefirm.columns.wordlists import read_list
 from samefirm.columns.words import Words, as_bytes, as_numpy, hash_words

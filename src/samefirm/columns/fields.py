@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.columns import addresses, clues, domains, names, phones, places, registrations, web
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet, simple_column
 from samefirm.columns.postcodes import postcodes
-from samefirm.columns.records import Field, Records, lay_out
+from samefirm.columns.records import Records, lay_out
 from samefirm.columns.scripts import sound_codes
 from samefirm.columns.words import as_bytes, hash_words
 from samefirm.config import Rules

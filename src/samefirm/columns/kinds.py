@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from samefirm.arrays.kernels import Ragged
 from samefirm.columns import places
 from samefirm.columns.cells import without_errors
+from samefirm.columns.field_words import Field
 from samefirm.columns.phrases import joined
-from samefirm.columns.records import Field, Piece
+from samefirm.columns.records import Piece
 from samefirm.columns.words import Words, gather, split
 from samefirm.config import Rules
 from samefirm.tables.text import one_chunk, raw_bytes

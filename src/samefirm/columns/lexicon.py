@@ -24,9 +24,10 @@ from samefirm.arrays.kernels import (
     take_records,
 )
 from samefirm.arrays.order import order_of
+from samefirm.columns.field_words import Field, FieldWords, start_of
 from samefirm.columns.numerals import are_numerals
 from samefirm.columns.phrases import find_sorted, hashes_of
-from samefirm.columns.records import FIELDS, Field, Records
+from samefirm.columns.records import Records
 from samefirm.columns.widespread import widespread_words
 from samefirm.columns.wordlists import read_list
 from samefirm.columns.words import as_bytes, hash_words
@@ -67,8 +68,8 @@ Lexicon = NDArray[Any]
 class Sides(NamedTuple):
     """The references and one batch of records, with their words numbered alike."""
 
-    references: Ragged
-    records: Ragged
+    references: FieldWords
+    records: FieldWords
     lexicon: Lexicon
     text: Ragged
 
@@ -160,7 +161,7 @@ class References:
         lexicon["sound"][ids[in_names]] |= batch.sounds[in_names]
         return Sides(
             self.records.words,
-            Ragged(batch.words.offsets, ids.take(batch.words.values)),
+            batch.words._replace(values=ids.take(batch.words.values)),
             lexicon,
             Ragged(
                 np.concatenate([self.text.offsets, text.offsets[1:] + self.text.offsets[-1]]),
@@ -278,11 +279,11 @@ def _without_umlauts(letters: NDArray[np.uint8]) -> np.uint64:
 
 
 @kernel
-def _count(words: Ragged, is_counted: Flags, lexicon: Lexicon) -> None:
+def _count(words: FieldWords, is_counted: Flags, lexicon: Lexicon) -> None:
     """Count the holders of each word. A word that stands only in rows that do not count still has one."""
     for record in range(len(is_counted)):
-        names_end = words.offsets[record * FIELDS + Field.ALIAS.value + 1]
-        for at in range(words.offsets[record * FIELDS], words.offsets[(record + 1) * FIELDS]):
+        names_end = start_of(words, record, Field.ALIAS.value + 1)
+        for at in range(words.starts[record], words.starts[record + 1]):
             prefetch(lexicon, words.values[min(at + _AHEAD, len(words.values) - 1)])
             word, step = lexicon[words.values[at]], 2 * is_counted[record]  # The lowest bit says that it is used.
             if at < names_end:

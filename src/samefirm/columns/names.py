@@ -11,12 +11,13 @@ from samefirm.columns.branches import find_branches
 from samefirm.columns.cells import matches, update
 from samefirm.columns.domains import read_websites_as_names
 from samefirm.columns.false_names import in_distributors, in_placeholders
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet, clues
 from samefirm.columns.name_parts import Parts, Use, plain_parts, split_parts
 from samefirm.columns.name_tokens import NEXT_LINE
 from samefirm.columns.numerals import with_repeats_doubled
 from samefirm.columns.phrases import joined
-from samefirm.columns.records import Field, Piece
+from samefirm.columns.records import Piece
 from samefirm.columns.scripts import NOT_LATIN
 from samefirm.columns.statements import payees
 from samefirm.columns.twin_letters import MAY_BE_CYRILLIC, as_cyrillic

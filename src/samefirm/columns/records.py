@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -10,58 +9,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, inner, kernel, mix, row, view
+from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, kernel, mix
 from samefirm.arrays.order import as_they_come, numbered
 from samefirm.arrays.row_cache import Read, RowCache
+from samefirm.columns.field_words import FIELDS, MAX_WORDS, Field, FieldWords, start_of, words_between
 from samefirm.columns.phrases import joined
-from samefirm.columns.words import Words, as_bytes, as_strings, gather, hash_words
-from samefirm.errors import SamefirmError
+from samefirm.columns.words import Words, as_bytes, as_strings, hash_words
 
-
-class Field(IntEnum):
-    NAME = 0
-    ALIAS = 1
-    LEGAL = 2
-    NUMBER = 3
-    STREET = 4
-    PLACE = 5  # follows STREET, so that the two are one slice
-    UNIT = 6
-    REGION = 7
-    POSTCODE = 8
-    COUNTRY = 9
-    PHONE = 10
-    DOMAIN = 11
-    EMAIL = 12
-    REGISTRATION = 13
-    SCRIPT = 14  # holds a word if the name is not written in Latin letters
-    BRANCH = 15  # repeats the last words of NAME that only name a site or are a note
-    CLUE = 16  # `kind:value` words, for every kind of evidence that has no field of its own
-
-
-FIELDS = len(Field)
 DROPPED = -1
-MAX_CELLS = 2**31 - 1  # Offsets are 32-bit.
-MAX_WORDS = 30  # in a field, so that a bit mask can mark the words of two fields
-
-
-@view
-def words_of(words: Ragged, record: int, field: Field) -> Ints:
-    at = record * FIELDS + field.value
-    return words.values[words.offsets[at] : words.offsets[at + 1]]
-
-
-@view
-def address_of(words: Ragged, record: int) -> Ints:
-    """Return the words of a record's street, and then those of its place."""
-    at = record * FIELDS + Field.STREET.value
-    return words.values[words.offsets[at] : words.offsets[at + 2]]
-
-
-@inner
-def has_contacts(words: Ragged, record: int) -> bool:
-    """Say whether a record has a phone, domain, email or registration number."""
-    at = record * FIELDS
-    return bool(words.offsets[at + Field.PHONE.value] < words.offsets[at + Field.REGISTRATION.value + 1])
 
 
 class Piece(NamedTuple):
@@ -82,7 +37,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Records:
-    words: Ragged  # row `record * FIELDS + field`
+    words: FieldWords
     vocabulary: pa.Array
     sounds: Hashes  # of each word that is in a name, else 0
     coordinates: Floats  # latitude and longitude, NaN if unknown
@@ -92,27 +47,21 @@ class Records:
         return len(self.coordinates)
 
     def count(self, field: Field) -> Ints:
-        return self.words.offsets[field + 1 :: FIELDS] - self.words.offsets[field:-1:FIELDS]
+        return self.words.lengths(np.arange(len(self), dtype=np.int32), field)
 
     def field(self, field: Field) -> Ragged:
-        return gather(self.words, np.arange(field, len(self) * FIELDS, FIELDS, dtype=np.int32))
+        return self.words.gather(np.arange(len(self), dtype=np.int32), field)
 
     def text(self, field: Field) -> pa.Array:
         return joined(Words(self.field(field), self.vocabulary), " ")
 
     def take(self, rows: Sequence[int] | NDArray[Any]) -> "Records":
-        rows = np.asarray(rows, np.int32)
-        starts = self.words.offsets[::FIELDS]
-        total = int((starts[rows + 1] - starts[rows]).sum())
-        words = Ragged(np.zeros(len(rows) * FIELDS + 1, np.int32), np.empty(total, np.int32))
-        _copy_records(self.words, rows, words)
-        return Records(words, self.vocabulary, self.sounds, self.coordinates[rows])
+        rows = np.ascontiguousarray(rows, np.int32)
+        return Records(self.words.take(rows), self.vocabulary, self.sounds, self.coordinates[rows])
 
     def followed_by(self, added: "Records", order: Ints) -> "Records":
         """Return what `order` takes from these and some more, whose vocabulary starts with this one."""
-        (offsets, values), more = self.words, added.words
-        check_size(max(len(offsets) + len(more.offsets), len(values) + len(more.values)))
-        words = Ragged(np.append(offsets, more.offsets[1:] + offsets[-1]), np.append(values, more.values))
+        words = FieldWords.concat([self.words, added.words])
         every = Records(words, added.vocabulary, added.sounds, np.concatenate([self.coordinates, added.coordinates]))
         is_whole = np.array_equal(order, np.arange(len(every)))
         cache = self.cache and self.cache.changed(len(self), added, None if is_whole else order)
@@ -126,7 +75,7 @@ class Records:
         """Return the records with just their own words, and the numbers that those words had."""
         first, numbers = numbered(self.words.values)
         used = self.words.values[first]
-        words = Ragged(self.words.offsets, numbers)
+        words = self.words._replace(values=numbers)
         return Records(words, self.vocabulary.take(used), self.sounds[used], self.coordinates), used
 
     def fingerprints(self) -> Hashes:
@@ -139,31 +88,24 @@ class Records:
         return hashes
 
     def as_arrays(self) -> list[NDArray[Any]]:
-        """Lay the records out for saving, with the length of each field in place of its offset."""
-        lengths = np.diff(self.words.offsets).astype(np.uint8)
-        return [lengths, self.words.values, *as_bytes(self.vocabulary), self.sounds, self.coordinates]
+        return [*self.words, *as_bytes(self.vocabulary), self.sounds, self.coordinates]
 
     @staticmethod
     def from_arrays(*arrays: NDArray[Any]) -> "Records":
-        lengths, words, text_offsets, text, sounds, coordinates = arrays
-        vocabulary = as_strings(Ragged(text_offsets, text))
-        return Records(Ragged(_offsets_of_cells(lengths), words), vocabulary, sounds, coordinates)
+        *words, text_offsets, text, sounds, coordinates = arrays
+        return Records(FieldWords(*words), as_strings(Ragged(text_offsets, text)), sounds, coordinates)
 
     @staticmethod
     def concat(parts: Sequence["Records"]) -> "Records":
-        check_size(sum(max(len(part.words.offsets), len(part.words.values)) for part in parts))
         vocabulary, new_ids = unite([part.vocabulary for part in parts])
         sounds = np.zeros(len(vocabulary), np.uint64)
+        words, first = FieldWords.concat([part.words for part in parts]), 0
         for part, ids in zip(parts, new_ids, strict=True):
             sounds[ids] |= part.sounds
-        offsets = _offsets_of_cells(np.concatenate([np.diff(part.words.offsets).astype(np.uint8) for part in parts]))
-        values = np.concatenate([ids.take(part.words.values) for part, ids in zip(parts, new_ids, strict=True)])
-        return Records(Ragged(offsets, values), vocabulary, sounds, np.concatenate([p.coordinates for p in parts]))
-
-
-def check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise SamefirmError("The list is over the limit of about 100 million rows. Split it, such as by country.")
+            ids.take(
+                part.words.values, out=words.values[first : (first := first + len(part.words.values))], mode="clip"
+            )
+        return Records(words, vocabulary, sounds, np.concatenate([part.coordinates for part in parts]))
 
 
 def unite(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
@@ -173,7 +115,7 @@ def unite(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     return words.take(first), [numbers[start:end] for start, end in pairwise([0, *accumulate(map(len, vocabularies))])]
 
 
-def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:
+def lay_out(pieces: Sequence[Piece], count: int) -> tuple[FieldWords, pa.Array]:
     """Sort the pieces' words into the records' fields."""
     pieces = [piece for piece in pieces if len(piece.fields)]
     vocabularies = {id(words.vocabulary): words.vocabulary for words, _ in pieces}  # Pieces may share one.
@@ -183,37 +125,10 @@ def lay_out(pieces: Sequence[Piece], count: int) -> tuple[Ragged, pa.Array]:
     lengths = np.zeros(count * FIELDS, np.uint8)
     for piece, words in zip(pieces, rows, strict=True):
         _count_words(words, piece.fields, lengths)
-    offsets = _offsets_of_cells(lengths)
-    cursors, values = offsets.copy(), np.empty(offsets[-1], np.int32)
+    laid_out, placed = FieldWords.with_room(lengths), np.zeros_like(lengths)
     for piece, words in zip(pieces, rows, strict=True):
-        _place_words(words, piece.fields, cursors, values)
-    return Ragged(offsets, values), vocabulary
-
-
-def _offsets_of_cells(lengths: NDArray[np.uint8]) -> Ints:
-    offsets = np.empty(len(lengths) + 1, np.int32)
-    _add_up(lengths, offsets)
-    return offsets
-
-
-@kernel
-def _add_up(lengths: NDArray[np.uint8], offsets: Ints) -> None:
-    """Every stage does this for each field of each record, and NumPy's `cumsum` takes five times as long."""
-    total = offsets[0] = 0
-    for at in range(len(lengths)):
-        total += lengths[at]
-        offsets[at + 1] = total
-
-
-@kernel
-def _copy_records(words: Ragged, records: Ints, out: Ragged) -> None:
-    for index in range(len(records)):
-        source, target = records[index] * FIELDS, index * FIELDS
-        shift = out.offsets[target] - words.offsets[source]
-        for field in range(1, FIELDS + 1):
-            out.offsets[target + field] = words.offsets[source + field] + shift
-        for at in range(words.offsets[source], words.offsets[source + FIELDS]):
-            out.values[at + shift] = words.values[at]
+        _place_words(words, piece.fields, placed, laid_out)
+    return laid_out, vocabulary
 
 
 @kernel
@@ -235,18 +150,20 @@ def _count_words(rows: Ragged, fields: NDArray[np.int8], lengths: NDArray[np.uin
 
 
 @kernel
-def _place_words(rows: Ragged, fields: NDArray[np.int8], cursors: Ints, values: Ints) -> None:
+def _place_words(rows: Ragged, fields: NDArray[np.int8], placed: NDArray[np.uint8], out: FieldWords) -> None:
     for record in range(len(rows.offsets) - 1):
         for at in range(rows.offsets[record], rows.offsets[record + 1]):
             if fields[at] != DROPPED:
                 cell = record * FIELDS + fields[at]
-                values[cursors[cell]] = rows.values[at]
-                cursors[cell] += 1
+                out.values[start_of(out, record, fields[at]) + placed[cell]] = rows.values[at]
+                placed[cell] += 1
 
 
 @kernel
-def _fingerprint(words: Ragged, word_hashes: Hashes, hashes: Hashes) -> None:
-    for cell in range(len(words.offsets) - 1):
-        for word in row(words, cell):
-            so_far = mix(hashes[cell // FIELDS] + np.uint64(cell % FIELDS))
-            hashes[cell // FIELDS] = mix(so_far + np.uint64(word_hashes[word]))
+def _fingerprint(words: FieldWords, word_hashes: Hashes, hashes: Hashes) -> None:
+    for record in range(len(hashes)):
+        state = hashes[record]
+        for field in range(FIELDS):
+            for word in words_between(words, record, field, field):
+                state = mix(mix(state + np.uint64(field)) + np.uint64(word_hashes[word]))
+        hashes[record] = state

@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 from samefirm.arrays.kernels import Flags
 from samefirm.columns.cells import join_items, per_distinct, plain, plain_numbers
 from samefirm.columns.courts import local_number
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet
-from samefirm.columns.records import Field, Piece
+from samefirm.columns.records import Piece
 from samefirm.columns.registers import ANYWHERE, registers_of
 from samefirm.columns.wordlists import read_groups, read_list
 from samefirm.columns.words import as_numpy, split

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ragged, kernel, mix
-from samefirm.columns.records import Field, Records, words_of
+from samefirm.arrays.kernels import Flags, Hashes, kernel, mix
+from samefirm.columns.field_words import Field, FieldWords, words_of
+from samefirm.columns.records import Records
 
 # Each first word of a name sets one of 64 bits. It takes about 90 different ones to set this many.
 _STRANGERS = 48
@@ -27,7 +28,7 @@ def widespread_words(records: Records, hashes: Hashes, counted: Flags) -> Flags:
 
 
 @kernel
-def _count_uses(words: Ragged, hashes: Hashes, counted: Flags, uses: NDArray[np.void]) -> None:
+def _count_uses(words: FieldWords, hashes: Hashes, counted: Flags, uses: NDArray[np.void]) -> None:
     for record in range(len(counted)):
         name = words_of(words, record, Field.NAME)
         if counted[record] and len(name):

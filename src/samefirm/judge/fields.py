@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Hashes, Ints, Ragged, kernel
+from samefirm.arrays.kernels import Hashes, Ints, kernel
 from samefirm.arrays.keys import Keys, where
 from samefirm.arrays.row_cache import Read
 from samefirm.columns import Field, Records
+from samefirm.columns.field_words import FieldWords, words_between, words_of
 from samefirm.columns.lexicon import PREFIX_LETTERS, Lexicon
-from samefirm.columns.records import FIELDS, words_of
 from samefirm.columns.words import as_numpy
 
 
@@ -59,14 +59,14 @@ class Fields(NamedTuple):
 
 
 @kernel
-def _sum_words(words: Ragged, lexicon: Lexicon, field: int, hashes: Hashes) -> None:
+def _sum_words(words: FieldWords, lexicon: Lexicon, field: int, hashes: Hashes) -> None:
     for record in range(len(hashes)):
-        for at in range(words.offsets[record * FIELDS + field], words.offsets[record * FIELDS + field + 1]):
-            hashes[record] += lexicon[words.values[at]].hash
+        for word in words_between(words, record, field, field):
+            hashes[record] += lexicon[word].hash
 
 
 @kernel
-def _find_rarest(words: Ragged, lexicon: Lexicon, hashes: Hashes) -> None:
+def _find_rarest(words: FieldWords, lexicon: Lexicon, hashes: Hashes) -> None:
     for record in range(len(hashes)):
         highest = np.float32(-1)
         for word in words_of(words, record, Field.STREET):

@@ -25,8 +25,8 @@ from samefirm.arrays.keys import Keys, combine, hashed
 from samefirm.arrays.letters import Bytes, common_letters, common_start
 from samefirm.arrays.order import order_of
 from samefirm.columns import Field, have_check_digits, identifying_clues
+from samefirm.columns.field_words import FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon
-from samefirm.columns.records import FIELDS, words_of
 from samefirm.columns.registrations import may_be_of_groups
 from samefirm.columns.words import as_bytes, as_numpy, hash_words
 from samefirm.judge.fields import Fields
@@ -170,10 +170,12 @@ def _numbers(fields: Fields) -> list[Identifiers]:
 
 
 @kernel
-def _weigh_domains(words: Ragged, text: Ragged, lexicon: Lexicon, sources: Ragged, room: Bytes, trust: Codes) -> None:
+def _weigh_domains(
+    words: FieldWords, text: Ragged, lexicon: Lexicon, sources: Ragged, room: Bytes, trust: Codes
+) -> None:
     """Give each domain its trust. `room` has a line each for a name without spaces, and a label without hyphens."""
     at = 0
-    for record in range(len(words.offsets) // FIELDS):
+    for record in range(len(words.starts) - 1):
         clues = words_of(words, record, Field.CLUE)
         for word in words_of(words, record, Field.DOMAIN):
             domain, name_end, label_end = row(text, word), 0, 0

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, kernel, mix, view
+from samefirm.arrays.kernels import Flags, Hashes, Ints, kernel, mix, view
+from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon, followed_by, followed_by_start
-from samefirm.columns.records import Field, words_of
 from samefirm.judge.fields import Fields
 
 _STEM = 3  # letters. Names that start alike count as related, so that spellings are not taken for many firms.
@@ -41,13 +41,13 @@ def read_brands(fields: Fields) -> Brands:
 
 
 @view
-def _without_branch(words: Ragged, record: int) -> Ints:
+def _without_branch(words: FieldWords, record: int) -> Ints:
     name = words_of(words, record, Field.NAME)
     return name[: len(name) - len(words_of(words, record, Field.BRANCH))]
 
 
 @kernel
-def _read_brands(words: Ragged, lexicon: Lexicon, brands: Brands) -> None:
+def _read_brands(words: FieldWords, lexicon: Lexicon, brands: Brands) -> None:
     for record in range(len(brands.distinctive)):
         name = _without_branch(words, record)
         if len(name) and lexicon[name[0]].is_distinctive:
@@ -57,7 +57,7 @@ def _read_brands(words: Ragged, lexicon: Lexicon, brands: Brands) -> None:
 
 
 @kernel
-def _read(words: Ragged, lexicon: Lexicon, names: Names) -> None:
+def _read(words: FieldWords, lexicon: Lexicon, names: Names) -> None:
     for record in range(len(names.whole)):
         first, count = np.uint64(0), np.uint64(0)
         for word in _without_branch(words, record):

@@ -8,13 +8,15 @@ import numpy as np
 
 from samefirm.arrays.kernels import Ragged
 from samefirm.arrays.pairs import Pairs, Rivals
+from samefirm.columns.field_words import FieldWords
 from samefirm.columns.lexicon import WORD, Sides
 from samefirm.match.features import Context, addresses, contacts, grams, matcher_features, meanings, names
 
 
 def compile_features() -> None:
     """Compare no pairs, in arrays of the real types."""
-    words, text = (Ragged(np.zeros(1, np.int32), np.zeros(0, kind)) for kind in (np.int32, np.uint8))
+    no_bytes = np.zeros(0, np.uint8)
+    words, text = FieldWords.with_room(no_bytes), Ragged(np.zeros(1, np.int32), no_bytes)
     sides, rivals = Sides(words, words, np.zeros(0, WORD), text), Rivals(*np.zeros((3, 0), np.float32))
     unread = cast(Any, None)
     features = next(

@@ -13,8 +13,8 @@ from samefirm.arrays.order import as_they_come, distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
+from samefirm.columns.field_words import start_of
 from samefirm.columns.lexicon import Described, Lexicon, References, Sides
-from samefirm.columns.records import FIELDS
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
 from samefirm.judge import Clues
@@ -181,8 +181,7 @@ class Index:
 
     def longer_right(self, pairs: Pairs) -> Pairs:
         """Turn pairs so that the words which only one name has are mostly added words."""
-        offsets = self.records.words.offsets
-        ours, theirs = (offsets[at + 1] - offsets[at] for at in (rows * FIELDS + Field.NAME for rows in pairs[:2]))
+        ours, theirs = (self.records.words.lengths(rows, Field.NAME) for rows in pairs[:2])
         return _turned(pairs, ours > theirs)
 
     @once
@@ -244,9 +243,9 @@ def _rough_groups(lexicon: Lexicon, records: Records) -> Hashes:
     """Most of a site's duplicates share how the name starts, and the house number or else the town."""
 
     def word(field: Field, position: int, trait: str) -> Hashes:
-        (offsets, words), values = records.words, np.zeros(len(records), np.uint64)
+        words, values = records.words, np.zeros(len(records), np.uint64)
         rows = where(records.count(field) > position)
-        values[rows] = lexicon[trait][words[offsets[field::FIELDS][rows] + position]]
+        values[rows] = lexicon[trait][words.values[start_of(words, rows, field) + position]]
         return values
 
     start, number = word(Field.NAME, 0, "prefix"), word(Field.NUMBER, 0, "hash")

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from samefirm.arrays.kernels import Hashes, Ints
-from samefirm.arrays.keys import combine
+from samefirm.arrays.keys import combine, where
 from samefirm.arrays.order import order_of
 from samefirm.columns import Field, Records
-from samefirm.columns.records import FIELDS
+from samefirm.columns.field_words import start_of
 from samefirm.tables.text import hash_text
 
 
@@ -16,9 +16,8 @@ def content_order(records: Records, origins: Hashes) -> Ints:
 
     Names that start alike come together, so that the two rows of a pair are mostly close in memory.
     """
-    starts = records.words.offsets[Field.NAME : -1 : FIELDS]
-    named, start = records.count(Field.NAME) > 0, np.zeros(len(records), np.uint64)
-    start[named] = hash_text(records.vocabulary)[records.words.values[starts[named]]]
+    named, start = where(records.count(Field.NAME)), np.zeros(len(records), np.uint64)
+    start[named] = hash_text(records.vocabulary)[records.words.values[start_of(records.words, named, Field.NAME)]]
     order = order_of(records.fingerprints() << np.uint64(24) | origins >> np.uint64(40))
     return order[order_of(start[order] >> np.uint64(32))]
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.columns.clues.user_columns import values_of
+from samefirm.columns.field_words import Field
 from samefirm.columns.kinds import ColumnKind, Sheet, clues
-from samefirm.columns.records import Field, Piece
+from samefirm.columns.records import Piece
 from samefirm.columns.words import split
 from samefirm.config import ROLES
 from samefirm.tables.roles import find_columns

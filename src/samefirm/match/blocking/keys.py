@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, extend_hash, inner, kernel, mix, prefetch, row
+from samefirm.columns.field_words import Field, FieldWords, address_of, words_between, words_of
 from samefirm.columns.lexicon import Lexicon, Sides, followed_by, followed_by_start
-from samefirm.columns.records import FIELDS, Field, address_of, words_of
 
 
 class Key(IntEnum):
@@ -77,7 +77,7 @@ _FUZZY = _as_bits([Key.PREFIX_PAIR, Key.SOUND_PAIR, Key.SOUND_WORD, Key.SOUND_NU
 
 
 def keys_of(
-    words: Ragged,
+    words: FieldWords,
     sides: Sides,
     coordinates: Floats,
     rows: Ints,
@@ -104,13 +104,13 @@ def shared_keys(
 
 def word_choices(sides: Sides) -> Hashes:
     """Hash for each reference all that the counts decide about its keys."""
-    hashes = np.zeros(len(sides.references.offsets) // FIELDS, np.uint64)
+    hashes = np.zeros(len(sides.references.starts) - 1, np.uint64)
     _hash_choices(sides.references, sides.lexicon, np.empty(NAME_WORDS, np.int32), hashes)
     return hashes
 
 
 @kernel
-def _hash_choices(words: Ragged, lexicon: Lexicon, picked: Ints, hashes: Hashes) -> None:
+def _hash_choices(words: FieldWords, lexicon: Lexicon, picked: Ints, hashes: Hashes) -> None:
     """The order of the picked words counts only where it leaves one out of some keys."""
     for record in range(len(hashes)):
         _look_ahead(words, lexicon, min(record + _AHEAD, len(hashes) - 1))
@@ -129,7 +129,7 @@ def _hash_choices(words: Ragged, lexicon: Lexicon, picked: Ints, hashes: Hashes)
 
 @kernel
 def _fill(
-    words: Ragged,
+    words: FieldWords,
     lexicon: Lexicon,
     text: Ragged,
     points: Floats,
@@ -171,9 +171,9 @@ def _fill(
 
 
 @inner
-def _look_ahead(words: Ragged, lexicon: Lexicon, record: int) -> None:
-    for at in range(words.offsets[record * FIELDS], words.offsets[record * FIELDS + Field.UNIT.value]):
-        prefetch(lexicon, words.values[at])
+def _look_ahead(words: FieldWords, lexicon: Lexicon, record: int) -> None:
+    for word in words_between(words, record, Field.NAME.value, Field.PLACE.value):
+        prefetch(lexicon, word)
 
 
 @inner
@@ -248,7 +248,7 @@ def _fuzzy_keys(room: _Room, lexicon: Lexicon, name: Ints, numbers: Ints, addres
 
 
 @inner
-def _whole_name_keys(room: _Room, lexicon: Lexicon, words: Ragged, record: int, name: Ints) -> None:
+def _whole_name_keys(room: _Room, lexicon: Lexicon, words: FieldWords, record: int, name: Ints) -> None:
     glued, any_order, initials = np.uint64(0), np.uint64(0), np.uint64(0)
     for word in name:
         glued, initials = followed_by(glued, lexicon[word]), followed_by_start(initials, lexicon[word], 1)
@@ -289,7 +289,7 @@ def _thorough_keys(room: _Room, lexicon: Lexicon, text: Ragged, name: Ints) -> N
 
 
 @inner
-def _place_keys(room: _Room, lexicon: Lexicon, words: Ragged, record: int, name: np.uint64) -> None:
+def _place_keys(room: _Room, lexicon: Lexicon, words: FieldWords, record: int, name: np.uint64) -> None:
     for word in address_of(words, record)[-PLACES:]:
         if lexicon[word].address_weight > GENERIC:
             _add(room, Key.WHOLE_NAME_PLACE, mix(name) + lexicon[word].hash)
@@ -299,7 +299,7 @@ def _place_keys(room: _Room, lexicon: Lexicon, words: Ragged, record: int, name:
 
 
 @inner
-def _contact_keys(room: _Room, lexicon: Lexicon, text: Ragged, words: Ragged, record: int) -> None:
+def _contact_keys(room: _Room, lexicon: Lexicon, text: Ragged, words: FieldWords, record: int) -> None:
     for word in words_of(words, record, Field.PHONE)[:3]:
         _add(room, Key.PHONE, extend_hash(np.uint64(0), row(text, word)[-LOCAL_DIGITS:]))
     for word in words_of(words, record, Field.DOMAIN)[:3]:

@@ -11,10 +11,9 @@ import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, count_bits, inner, kernel, lowest_bit, mix
 from samefirm.arrays.pairs import Pairs
+from samefirm.columns.field_words import Field, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, words_of
 from samefirm.match.features.alignment import all_of, found_in, weigh
-from samefirm.match.features.rows import look_ahead
 
 LEAST_PAIRS = 8  # a change that is seen less often has no score
 RARE_STREET = 0.4

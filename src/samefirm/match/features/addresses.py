@@ -2,21 +2,11 @@
 
 from samefirm.arrays.kernels import Floats, Ints, count_bits, extend_hash, inner, kernel, row
 from samefirm.arrays.letters import common_end, common_letters, common_start
+from samefirm.columns.field_words import Field, address_of, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.alignment import align, all_of, found_in, weigh
 from samefirm.match.features.overlap import agreement
-from samefirm.match.features.rows import (
-    AGAINST,
-    DIFFERENT,
-    EITHER,
-    FOR,
-    MANY_REFERENCES,
-    SAME,
-    Row,
-    Rows,
-    look_ahead,
-)
+from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, MANY_REFERENCES, SAME, Row, Rows
 
 FEATURES = {
     "address_words": EITHER,

@@ -4,20 +4,20 @@
 """
 
 from samefirm.arrays.kernels import Ints, Ragged, inner, row, view
+from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, words_of
 
 _PREFIX = tuple(b"alias:")
 
 
 @view
-def name_beside(sides: Sides, words: Ragged, record: int, field: Field, other: Ints) -> Ints:
+def name_beside(sides: Sides, words: FieldWords, record: int, field: Field, other: Ints) -> Ints:
     """Return a row's name or its aliases. Where one of those is the `other` name, return that one alone."""
     return other if field == Field.ALIAS and goes_by(sides, words, record, other) else words_of(words, record, field)
 
 
 @inner
-def goes_by(sides: Sides, words: Ragged, record: int, name: Ints) -> bool:
+def goes_by(sides: Sides, words: FieldWords, record: int, name: Ints) -> bool:
     """Say whether a row has this name as an alias, which is neither a filler nor its own name."""
     found = False
     for clue in words_of(words, record, Field.CLUE):

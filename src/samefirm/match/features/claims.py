@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Floats, Ints, inner, kernel, prefetch
 from samefirm.arrays.pairs import Pairs
+from samefirm.columns.field_words import AHEAD, Field, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, words_of
 from samefirm.match.features.alignment import all_of, found_in
-from samefirm.match.features.rows import AGAINST, AHEAD, EITHER, FOR, Rows, as_columns, layout, look_ahead
+from samefirm.match.features.rows import AGAINST, EITHER, FOR, Rows, as_columns, layout
 
 FEATURES = {
     "claims_in_source": EITHER,

@@ -2,10 +2,10 @@
 
 from samefirm.arrays.kernels import Ints, inner, kernel, position, row
 from samefirm.arrays.letters import common_end, common_letters, common_start
+from samefirm.columns.field_words import Field, has_contacts, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, has_contacts, words_of
 from samefirm.match.features.overlap import agreement
-from samefirm.match.features.rows import AGAINST, DIFFERENT, FOR, SAME, Row, Rows, look_ahead
+from samefirm.match.features.rows import AGAINST, DIFFERENT, FOR, SAME, Row, Rows
 
 FEATURES = {
     "phone": FOR,

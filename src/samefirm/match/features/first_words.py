@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ragged, kernel
+from samefirm.arrays.kernels import Flags, Hashes, kernel
 from samefirm.arrays.keys import distinct_values
+from samefirm.columns.field_words import Field, FieldWords, start_of, words_of
 from samefirm.columns.lexicon import Lexicon, References
-from samefirm.columns.records import FIELDS, Field, words_of
 from samefirm.match.features.knowledge import Kind, Knowledge, knowledge, slot_of
 from samefirm.match.features.rows import AGAINST, FOR
 
@@ -27,7 +27,7 @@ def count(references: References, counted: Flags, name: Hashes, start: Hashes) -
     _read(words, references.lexicon, knowledge(), is_civic, says_more)
     found[0] = distinct_values(start, name, counted & ~says_more).clip(0, FEW_NAMES)
     rows = np.flatnonzero(name)
-    first = words.values[words.offsets[rows * FIELDS + Field.NAME]]
+    first = words.values[start_of(words, rows, Field.NAME)]
     leading, civic = (np.bincount(first, some[rows])[first] for some in (counted, counted & is_civic))
     anywhere, usual = references.lexicon["in_names"][first], np.sum(counted & is_civic) / (counted.sum() + FEW_ROWS)
     found[1, rows] = 10 * (anywhere - leading.clip(1)).clip(0) // (anywhere + 1)
@@ -37,7 +37,7 @@ def count(references: References, counted: Flags, name: Hashes, start: Hashes) -
 
 
 @kernel
-def _read(words: Ragged, lexicon: Lexicon, known: Knowledge, is_civic: Flags, says_more: Flags) -> None:
+def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, is_civic: Flags, says_more: Flags) -> None:
     for record in range(len(is_civic)):
         name = words_of(words, record, Field.NAME)
         for at in range(len(name)):

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from samefirm.arrays.kernels import Floats, Ints, Ragged, count_bits, inner, kernel, row
+from samefirm.columns.field_words import Field, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, words_of
 from samefirm.match.features.acronyms import best_acronym
 from samefirm.match.features.aliases import name_beside
 from samefirm.match.features.alignment import all_of
 from samefirm.match.features.names import may_compare
-from samefirm.match.features.rows import FOR, Rows, look_ahead
+from samefirm.match.features.rows import FOR, Rows
 
 FEATURES = dict.fromkeys(
     ["gram_cosine", "gram_weighted_cosine", "gram_most_covered", "gram_least_covered", "gram_initials"], FOR

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Ragged, kernel, mix
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, kernel, mix
 from samefirm.arrays.keys import combine, distinct_values
 from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
+from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon, References, followed_by
-from samefirm.columns.records import Field, Records, words_of
+from samefirm.columns.records import Records
 from samefirm.match.features import first_words
 from samefirm.match.features.common_names import are_common
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
@@ -125,7 +126,7 @@ def _differ(f: Mapping[str, Floats]) -> Flags:
 
 
 @kernel
-def _read(words: Ragged, lexicon: Lexicon, known: Knowledge, keys: _Keys) -> None:
+def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, keys: _Keys) -> None:
     for record in range(len(keys.name)):
         name, is_generic, is_public = words_of(words, record, Field.NAME), True, False
         for at in range(len(name)):

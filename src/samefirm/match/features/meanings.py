@@ -10,8 +10,8 @@ import numpy as np
 
 from samefirm.arrays.kernels import Floats, Ints, count_bits, extend_hash, inner, kernel, lowest_bit, position, row
 from samefirm.arrays.letters import common_start
+from samefirm.columns.field_words import Field, address_of, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.acronyms import best_acronym
 from samefirm.match.features.aliases import name_beside
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in
@@ -26,7 +26,7 @@ from samefirm.match.features.knowledge import (
 )
 from samefirm.match.features.names import closest_names
 from samefirm.match.features.people import is_person
-from samefirm.match.features.rows import AGAINST, EITHER, FOR, MANY_REFERENCES, Row, Rows, look_ahead
+from samefirm.match.features.rows import AGAINST, EITHER, FOR, MANY_REFERENCES, Row, Rows
 
 FEATURES = {
     **dict.fromkeys(["extra_words_most", "extra_words_least", "extra_telling_most", "extra_telling_least"], AGAINST),

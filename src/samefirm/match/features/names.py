@@ -4,13 +4,13 @@ import numpy as np
 
 from samefirm.arrays.kernels import Floats, Ints, count_bits, inner, kernel, row
 from samefirm.arrays.letters import common_end, common_start
+from samefirm.columns.field_words import Field, address_of, look_ahead, words_of
 from samefirm.columns.lexicon import RARITY_RANGE, Sides
 from samefirm.columns.phrases import find
-from samefirm.columns.records import Field, address_of, words_of
 from samefirm.match.features.added_words import NO_CHANGE, AddedWords, legal_change, word_change
 from samefirm.match.features.aliases import goes_by, name_beside
 from samefirm.match.features.alignment import Alignment, align, all_of, found_in, weigh
-from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, expect_names, look_ahead
+from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Row, Rows, expect_names
 
 FEATURES = {
     "reference_alias_used": EITHER,

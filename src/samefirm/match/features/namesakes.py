@@ -4,12 +4,12 @@ from copy import copy
 
 import numpy as np
 
-from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, kernel, mix, take_records
+from samefirm.arrays.kernels import Floats, Hashes, Ints, kernel, mix, take_records
 from samefirm.arrays.order import as_they_come, numbered
 from samefirm.arrays.pairs import Pairs
+from samefirm.columns.field_words import Field, FieldWords, words_between
 from samefirm.columns.lexicon import Lexicon, References, Sides
 from samefirm.columns.phrases import find_sorted
-from samefirm.columns.records import FIELDS, Field
 
 FEATURES = ("references_with_name", "references_with_record_name", "references_with_address")
 _NAME, _ADDRESS = (Field.NAME.value, Field.NAME.value), (Field.NUMBER.value, Field.STREET.value)  # first and last field
@@ -51,16 +51,14 @@ class Namesakes:
         return dict(zip(FEATURES, (ours["of_name"], of_record_name, ours["of_address"]), strict=True))
 
 
-def _signatures(words: Ragged, lexicon: Lexicon, records: Ints, fields: tuple[int, int]) -> Hashes:
+def _signatures(words: FieldWords, lexicon: Lexicon, records: Ints, fields: tuple[int, int]) -> Hashes:
     signatures = np.zeros(len(records), np.uint64)
     _sign(words, lexicon, records, *fields, signatures)
     return signatures
 
 
 @kernel
-def _sign(words: Ragged, lexicon: Lexicon, records: Ints, first: int, last: int, signatures: Hashes) -> None:
+def _sign(words: FieldWords, lexicon: Lexicon, records: Ints, first: int, last: int, signatures: Hashes) -> None:
     for at in range(len(records)):
-        cell = records[at] * FIELDS
-        own: Ints = words.values[words.offsets[cell + first] : words.offsets[cell + last + 1]]
-        for word in own:
+        for word in words_between(words, records[at], first, last):
             signatures[at] += mix(lexicon[word].hash)

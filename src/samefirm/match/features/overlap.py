@@ -3,10 +3,10 @@
 import numpy as np
 
 from samefirm.arrays.kernels import Floats, Ints, count_bits, inner, kernel
+from samefirm.columns.field_words import Field, address_of, has_contacts, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import Field, address_of, has_contacts, words_of
 from samefirm.match.features.alignment import found_in, found_in_each_other, weigh
-from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Rows, look_ahead
+from samefirm.match.features.rows import AGAINST, DIFFERENT, EITHER, FOR, SAME, Rows
 
 FEATURES = {
     "overlap_name": FOR,

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Ragged, inner, kernel
+from samefirm.arrays.kernels import Flags, inner, kernel
+from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon, describe_words
-from samefirm.columns.records import Field, Records, words_of
+from samefirm.columns.records import Records
 from samefirm.match.features.knowledge import GIVEN_NAME, Knowledge, knowledge, slot_of
 
 _SELDOM = 2  # of the levels of ordinary words. A rarer word may be a family name that no list has.
@@ -18,13 +19,13 @@ def are_people(records: Records) -> Flags:
 
 
 @kernel
-def _mark(words: Ragged, lexicon: Lexicon, known: Knowledge, found: Flags) -> None:
+def _mark(words: FieldWords, lexicon: Lexicon, known: Knowledge, found: Flags) -> None:
     for record in range(len(found)):
         found[record] = is_person(words, record, lexicon, known)
 
 
 @inner
-def is_person(words: Ragged, record: int, lexicon: Lexicon, known: Knowledge) -> bool:
+def is_person(words: FieldWords, record: int, lexicon: Lexicon, known: Knowledge) -> bool:
     """A person has a given name or an initial with a known family name, no ordinary word, and no legal form."""
     name = words_of(words, record, Field.NAME)
     if not 2 <= len(name) <= 4 or len(words_of(words, record, Field.LEGAL)):

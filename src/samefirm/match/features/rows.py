@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Floats, Ints, Ragged, inner, kernel, prefetch
+from samefirm.arrays.kernels import Floats, Ints, inner, kernel, prefetch
+from samefirm.columns.field_words import AHEAD, Field, words_of
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import FIELDS, Field, words_of
 
 Rows = NDArray[Any]
 Row = Any
@@ -21,7 +21,7 @@ SAME, DIFFERENT = 1.0, -1.0
 FOR, AGAINST, EITHER = 1, -1, 0
 
 MANY_REFERENCES = 30  # A higher count would only tell the size of the list.
-AHEAD, _IN_CACHE = 8, 128  # pairs
+_IN_CACHE = 128  # pairs
 
 
 def layout(names: Iterable[str]) -> np.dtype[np.void]:
@@ -44,17 +44,6 @@ def _transpose(rows: Floats, columns: Floats) -> None:
             column = columns[feature, first:]
             for at in range(len(some)):
                 column[at] = some[at, feature]
-
-
-@inner
-def look_ahead(words: Ragged, references: Ints, at: int) -> None:
-    """The references lie all over memory, so ask early for those of the coming pairs."""
-    if at + 2 * AHEAD < len(references):
-        prefetch(words.offsets, references[at + 2 * AHEAD] * FIELDS)
-        prefetch(words.offsets, references[at + 2 * AHEAD] * FIELDS + FIELDS)
-        start = words.offsets[references[at + AHEAD] * FIELDS]
-        prefetch(words.values, start)
-        prefetch(words.values, start + 12)
 
 
 @inner

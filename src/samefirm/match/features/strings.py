@@ -7,11 +7,11 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import JaroWinkler
 
-from samefirm.arrays.kernels import Flags, Floats, Ints, Ragged
+from samefirm.arrays.kernels import Flags, Floats, Ragged
 from samefirm.arrays.pairs import Pairs
+from samefirm.columns.field_words import Field
 from samefirm.columns.lexicon import Sides
-from samefirm.columns.records import FIELDS, Field, gather
-from samefirm.columns.words import as_strings
+from samefirm.columns.words import as_strings, gather
 
 # Each with the text that it reads, and the score of equal strings.
 SCORERS: Mapping[str, tuple[str, Callable[..., float], float]] = {
@@ -37,11 +37,14 @@ def texts(of: str, sides: Sides, pairs: Pairs, known: Mapping[str, Floats]) -> T
             (known["name_equal_share"] < 0.9999) | (known["name_added_words"] > 0) | (known["spelling_likeness"] < 1)
         )
     else:
-        fields, differ = [np.array(Field.STREET, np.int32)] * 2, known["street_conflict"] > 0
+        fields, differ = [np.full_like(pairs.left, Field.STREET)] * 2, known["street_conflict"] > 0
     if not differ.any():
         return Texts(differ, [], [])
-    ours, theirs = ((rows * FIELDS + field)[differ] for rows, field in zip(pairs[:2], fields, strict=True))
-    return Texts(differ, _spaceless(sides, sides.references, ours), _spaceless(sides, sides.records, theirs))
+    ours, theirs = (
+        _spaceless(sides, words.gather(rows[differ], field[differ]))
+        for words, rows, field in zip(sides[:2], pairs[:2], fields, strict=True)
+    )
+    return Texts(differ, ours, theirs)
 
 
 def score(feature: str, of: Texts) -> Floats:
@@ -52,7 +55,6 @@ def score(feature: str, of: Texts) -> Floats:
     return scores
 
 
-def _spaceless(sides: Sides, words: Ragged, cells: Ints) -> list[Any]:
-    own = gather(words, cells)
+def _spaceless(sides: Sides, own: Ragged) -> list[Any]:
     letters = gather(sides.text, own.values)
     return list(as_strings(Ragged(letters.offsets[own.offsets], letters.values)).to_numpy(zero_copy_only=False))
