@@ -12,6 +12,7 @@ import pytest
 import samefirm
 from samefirm import Store
 from samefirm.evaluation import score_clusters
+from samefirm.match.matcher import Matcher
 from samefirm.store import neighbourhood
 from samefirm.store.log import GROUP
 from samefirm.store.reviewed import ReviewedStore
@@ -103,8 +104,8 @@ def test_a_list_in_parts_ends_as_dedupe_has_it_and_every_step_can_be_undone(seed
 
 
 def test_a_group_that_is_not_derived_again_stays_whole_and_still_grows(tmp_path, monkeypatch):
-    monkeypatch.setattr("samefirm.store.neighbourhood._FEW_ROWS", 0)
-    monkeypatch.setattr("samefirm.store.neighbourhood._GROWTH", 100)
+    monkeypatch.setattr("samefirm.store.unsettled._FEW_ROWS", 0)
+    monkeypatch.setattr("samefirm.store.unsettled._GROWTH", 100)
     store, names = Store(tmp_path / "firms.db"), ["Zorvane Foods", "Quillfeather Bakery", "Okapi Freight"]
     store.ingest(pa.table({"name": names, "website": ["zorvane.com", "quillfeather.com", "okapi.com"]}), "erp")
     reviewed = ReviewedStore(store.path)
@@ -117,3 +118,22 @@ def test_a_group_that_is_not_derived_again_stays_whole_and_still_grows(tmp_path,
     store.ingest(pa.table({"name": ["Okapi Freight Ltd"], "website": ["okapi.com"]}), "crm")
     assert [len(matcher.index) for matcher, *_ in seen] == [2]
     assert len({store.show(row).group_id for row in ("erp:1", "erp:2", "erp:3", "crm:1")}) == 1
+
+
+def test_a_company_that_a_new_row_plainly_fits_is_not_compared_with_itself_again(shop, monkeypatch):
+    addresses = ["12 Elm St", "12 Elm Street, Unit 4", "80 Lake Ave", "80 Lake Avenue, Unit 9"]
+    lines = [f"{at}|Tarnwick Quillfeather|{address}|Leeds|GB|tarnwick.com\n" for at, address in enumerate(addresses)]
+    shop.ingest("a", HEADER + "".join(lines))
+    before, compared, score_within = state(shop.store), [], Matcher.score_within
+
+    def spy(matcher, left, right, *grains):
+        compared.extend(matcher.index.clues.places.postcode[np.stack([left, right], 1)].any(axis=1))
+        return score_within(matcher, left, right, *grains)
+
+    monkeypatch.setattr(Matcher, "score_within", spy)
+    shop.ingest(
+        "b", "id|name|address|city|postcode|website\n1|Tarnwick Quillfeather|80 Lake Ave|Leeds|LS1 4AP|tarnwick.com"
+    )
+    assert compared and all(compared)  # Only the new row has a postcode.
+    assert before[1] != before[3]
+    assert state(shop.store) == before | {5: before[3]}

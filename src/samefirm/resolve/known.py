@@ -29,6 +29,7 @@ class Known(NamedTuple):
     is_new: Flags
     age: NDArray[np.integer] | None = None  # lower for older rows
     may_leave: Callable[[Ints], Flags] | None = None  # says which of some rows may; by default, none
+    is_kept: Flags | None = None  # the rows of the companies that are not derived again
 
     def astray(self, company: Ints) -> Flags:
         """Say which rows these labels part from the larger, or else the older, part of their stored company."""
@@ -36,6 +37,17 @@ class Known(NamedTuple):
 
     def has_new_row(self, edges: Edges) -> Flags:
         return self.is_new[edges.left] | self.is_new[edges.right]
+
+
+def start_from_known(ladder: Ladder, known: Known) -> None:
+    """Join the sites and companies that are kept as they are stored, so that only other rows are compared with them."""
+    if known.is_kept is not None:
+        rows = where(known.is_kept)
+        for clusters, stored, grain in (
+            (ladder.sites, known.site, "site"),
+            (ladder.companies, known.company, "company"),
+        ):
+            clusters.join(Edges.of(Clusters(stored).labels[rows], rows, 1, 0, True, Rule.NAME, grain), [])
 
 
 def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
@@ -94,6 +106,6 @@ def _through_new_rows(edges: Edges, site: Ints, known: Known) -> Edges:
     """Let two stored sites meet only at a new row, so that they part again when that row's run is undone."""
     new_row = np.zeros_like(site)
     new_row[site[known.is_new]] = np.flatnonzero(known.is_new)
-    old = edges.take(~known.has_new_row(edges))
+    old = edges.take(~known.has_new_row(edges) & (known.site[edges.left] != known.site[edges.right]))
     halves = (old._replace(left=end, right=new_row[site[end]]) for end in (old.left, old.right))
     return Edges.concat([edges.take(known.has_new_row(edges)), *halves])

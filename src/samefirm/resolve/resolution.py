@@ -29,7 +29,7 @@ from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.comparisons import Comparisons
 from samefirm.resolve.corrections import as_veto, kept_apart
 from samefirm.resolve.groups import join_groups
-from samefirm.resolve.known import Known, follow_known
+from samefirm.resolve.known import Known, follow_known, start_from_known
 from samefirm.resolve.ladder import Ladder
 from samefirm.resolve.order import inverse
 from samefirm.resolve.questions import group_questions, open_questions
@@ -89,6 +89,8 @@ def resolve(
     if index.is_long:
         give_back_memory()
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
+    if known:
+        start_from_known(ladder, known)
     ladder.join_what_is_known()
     ladder.climb()
     # In a long list, steps that run side by side would take the most memory of the whole job.

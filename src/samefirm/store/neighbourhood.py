@@ -11,7 +11,7 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Ints, offsets_of
 from samefirm.arrays.keys import Keys, combine, either_way, where
 from samefirm.arrays.order import distinct, numbered
-from samefirm.arrays.pairs import Pairs, pair_codes
+from samefirm.arrays.pairs import Pairs
 from samefirm.columns.phrases import find_sorted
 from samefirm.config import GRAINS
 from samefirm.judge import Clues, Edges, Rule
@@ -34,10 +34,9 @@ from samefirm.store.log import ANSWERED, COMPANY, GROUP, SITE, ends_of, entries
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.revisions import settled_companies
+from samefirm.store.unsettled import due_groups, unsettled_companies
 
-# A group of more rows than this is derived again only each time that it grows by this factor, so that the work follows
-# the new rows. In between, just its companies that are near them are.
-_FEW_ROWS, _GROWTH = 100, 1.1
+_OF_ROWS = "json_each(?) CROSS JOIN members ON row = value"
 
 
 class Neighbourhood(NamedTuple):
@@ -65,20 +64,16 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
     facts = _facts_on(db, indexed, without_master(db, indexed, fresh))
     near = distinct(np.concatenate([fresh, index.first_copy[fresh], sharing, *close[:2], *named, facts.tied_to(fresh)]))
     near = indexed.rows[near[~index.hidden[near]]]
-    members = _with_their_groups(db, near, new)
-    on_families = any(fact.grain == "group" for own in (facts.together, facts.separate) for fact in own)
-    is_whole = _are_due(members, _meetings(indexed, close, fresh)) | on_families  # Such facts tie any two rows.
-    company = members[1 + COMPANY]
-    is_wanted = is_whole | np.isin(company, company[np.isin(members[0], np.append(near, new))])
-    members, is_whole = members[:, is_wanted], is_whole[is_wanted]
+    members, is_whole, is_kept = _to_resolve(db, indexed, near, new, close, facts)
 
     order, origins = _content_order(db, indexed, members[0])
-    rows, places = members[0, order], members[1:, order]
+    rows, places, is_kept = members[0, order], members[1:, order], is_kept[order]
     here = _renumbering(indexed, positions := indexed.positions(rows))
     is_new, local = np.isin(positions, fresh), matcher.take(positions)
     likely = likely._replace(left=here[likely.left], right=here[likely.right])
     likely = likely.take((likely.left >= 0) & (likely.right >= 0))
-    likely = Scores.concat([likely, _likely(local, _among_stored(index, positions[~is_new], here, likely))])
+    among_stored = _among_stored(index, positions[~is_new & ~is_kept], here, likely)
+    likely = Scores.concat([likely, _likely(local, among_stored)])
 
     has_arrived = np.isin(indexed.rows, arrived)
     met = here[np.append(close.left[has_arrived[close.right]], close.right[has_arrived[close.left]])]
@@ -88,36 +83,36 @@ def around(db: Database, indexed: Indexed, new: Sequence[int], arrived: Sequence
         company = places[COMPANY, some]
         return is_met[some] & ~np.isin(company, list(settled_companies(db, distinct(company[is_met[some]]))))
 
-    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave)
+    known = Known(places[SITE], places[COMPANY], is_new, rows, may_leave, is_kept)
     facts, answers = _with_stored_links(facts.take(here), places[COMPANY]), _answers_on(db, rows, places)
     found = resolve(*weighed_within(local, likely), origins, answers, known, facts=facts)
     return Neighbourhood(rows, places, is_new, is_whole[order], found, known.astray(found.company))
 
 
+def _to_resolve(
+    db: Database, indexed: Indexed, near: Longs, new: Sequence[int], close: Scores, facts: Facts
+) -> tuple[Longs, Flags, Flags]:
+    """Return the numbers and places of the rows to resolve, which of them are in a whole group, and which are kept."""
+    members = _with_their_groups(db, near, new)
+    (rows, _, company, group), positions = members, indexed.positions(members[0])
+    here, is_new = _renumbering(indexed, positions), np.isin(rows, new)
+    edges = indexed.matcher.judge(close._replace(left=here[close.left], right=here[close.right]), "company")
+    is_unsettled = unsettled_companies(company, is_new, indexed.index.listed[positions], edges)
+    # A fact on families may tie any two rows.
+    on_families = any(fact.grain == "group" for own in (facts.together, facts.separate) for fact in own)
+    is_whole = due_groups(group, company, is_new, is_unsettled, edges) | on_families
+    is_wanted = is_whole | np.isin(company, company[is_new | np.isin(rows, near)])
+    return members[:, is_wanted], is_whole[is_wanted], ~(is_whole | is_unsettled)[is_wanted]
+
+
 def _with_their_groups(db: Database, rows: Longs, also: Sequence[int]) -> Longs:
     """Return the numbers, sites, companies and groups of all rows in these rows' groups, and of some more."""
-    groups = many(distinct(places_in_store(db, rows)[GROUP]))
+    groups = many(distinct(integers(db, ["grp"], _OF_ROWS, many(rows))[0]))
     wanted = f"members WHERE ({IN_GROUPS}) AND {INDEXED} AND row NOT IN {HELD_ROWS}"
     found = integers(db, ["row", "site", "company", "grp"], wanted, groups, groups)
     others = np.setdiff1d(np.array(also, np.int64), found[0])
     found = np.hstack([found, np.vstack([others, places_in_store(db, others)])])
     return found[:, np.argsort(found[0])]
-
-
-def _meetings(indexed: Indexed, close: Scores, fresh: Ints) -> tuple[Longs, Longs]:
-    """Pair each new row with the stored rows that it is close to."""
-    left, right = np.isin(close.left, fresh), np.isin(close.right, fresh)
-    new, met = (np.where(left, *ends)[left != right] for ends in (close[:2], close[1::-1]))
-    return indexed.rows[new], indexed.rows[met]
-
-
-def _are_due(members: Longs, meetings: tuple[Longs, Longs]) -> Flags:
-    """Say which members are of a small group, or of one that the new rows that meet it may bring past a step."""
-    group, (new, met) = numbered(members[1 + GROUP]).number, meetings
-    size = np.bincount(group)
-    met_groups = distinct(pair_codes(group[members[0].searchsorted(met)], new)) >> 32
-    before, after = np.log([size, size + np.bincount(met_groups, minlength=len(size))]) // np.log(_GROWTH)
-    return ((size <= _FEW_ROWS) | (after > before))[group]
 
 
 def _among_stored(index: Index, stored: Ints, here: Ints, likely: Scores) -> Pairs:
@@ -224,8 +219,7 @@ def _slips(fields: Fields) -> Keys:
 
 def places_in_store(db: Database, rows: Longs) -> Longs:
     order = np.argsort(rows)  # SQLite reads rising rows sooner.
-    wanted = "json_each(?) CROSS JOIN members ON row = value"
-    found = integers(db, ["row", "site", "company", "grp"], wanted, many(rows[order]))
+    found = integers(db, ["row", "site", "company", "grp"], _OF_ROWS, many(rows[order]))
     return found[1:, np.argsort(found[0], kind="stable")[np.argsort(order)]]
 
 

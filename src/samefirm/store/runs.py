@@ -78,6 +78,7 @@ class Ingested:
         )
 
 
+@collector_paused()
 def ingest(
     db: Database,
     who: str | None,
@@ -211,7 +212,6 @@ class _Run:
         self.with_other_ids: list[int] = []  # the rows whose `master_id` or `parent` was edited
         self._identities = np.zeros(0, np.int64)  # of the rows so far, sorted
 
-    @collector_paused()
     def add(self, cells: Cells) -> None:
         """Store a batch, and follow its edits."""
         db, (identity, digest) = self.db, cells.identify()
