@@ -16,6 +16,7 @@ from samefirm.arrays.first_run import announce_compiling as announce_compiling
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 Hashes = NDArray[np.uint64]
+Tags = NDArray[np.uint32]  # short hashes, for values that are compared only in pairs or small groups
 Flags = NDArray[np.bool_]
 HASH_BASE = np.uint64(0x100000001B3)
 
@@ -63,6 +64,12 @@ def mix(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     value = (value ^ (value >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     return value ^ (value >> np.uint64(32))
+
+
+@inner
+def tag(value: np.uint64) -> np.uint32:
+    """Shorten a hash. The result is never 0, which stands for none."""
+    return np.uint32(max(mix(value) >> np.uint64(32), np.uint64(1)))
 
 
 @inner

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, offsets_of
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of
 from samefirm.arrays.order import as_they_come, order_of, starts_run
 from samefirm.tables.text import hash_text, lengths
 
@@ -23,10 +23,10 @@ class Keys(NamedTuple):
     key: Hashes
 
     @staticmethod
-    def of(hashes: Hashes) -> "Keys":
+    def of(hashes: Hashes | Tags) -> "Keys":
         """Make keys from one hash for each row, in which 0 stands for none."""
         rows = where(hashes != 0)
-        return Keys(rows, hashes[rows])
+        return Keys(rows, hashes[rows].astype(np.uint64, copy=False))
 
     @staticmethod
     def concat(parts: Iterable["Keys"]) -> "Keys":
@@ -36,7 +36,7 @@ class Keys(NamedTuple):
     def take(self, which: NDArray[Any]) -> "Keys":
         return Keys(self.row[which], self.key[which])
 
-    def paired_with(self, hashes: Hashes) -> "Keys":
+    def paired_with(self, hashes: Hashes | Tags) -> "Keys":
         """Combine each key with its row's hash, and keep the rows that have one."""
         some = self.take(hashes[self.row] != 0)
         return Keys(some.row, combine(some.key, hashes[some.row]))
@@ -95,7 +95,7 @@ def where(flags: NDArray[Any]) -> Ints:
     return flags.nonzero()[0].astype(np.int32)
 
 
-def combine(first: Hashes, second: Hashes | int) -> Hashes:
+def combine(first: Hashes | Tags, second: Hashes | Tags | int) -> Hashes:
     mixed = first * _ODD + np.asarray(second, np.uint64)
     return (mixed ^ (mixed >> np.uint64(29))) * _ODD
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Flags, Ints
+from samefirm.arrays.kernels import Flags, Hashes, Ints
 from samefirm.arrays.keys import Keys, combine, hashed, where
-from samefirm.arrays.order import order_of
+from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
 from samefirm.columns.clues.agreed_columns import AGREE
@@ -25,8 +25,8 @@ from samefirm.judge.identifiers import (
     read_identifiers,
     shared_findings,
 )
-from samefirm.judge.names import Brands, Names, read_brands, read_names
-from samefirm.judge.places import Places, differ, in_one_area
+from samefirm.judge.names import Names, read_brands, read_names, read_numerals, share_a_rare_word
+from samefirm.judge.places import Places, agree, differ, in_one_area
 from samefirm.judge.rules import ONE_DOOR, Rule
 from samefirm.judge.trust import Distrust, Uses
 from samefirm.judge.vetoes import Veto
@@ -63,8 +63,9 @@ class Clues:
         return self.fields.by_row(read_names)
 
     @once
-    def brands(self) -> Brands:
-        return read_brands(self.fields)
+    def distinctive(self) -> Flags:
+        """Say which names have a distinctive word."""
+        return read_brands(self.fields).distinctive
 
     @once
     def places(self) -> Places:
@@ -110,27 +111,29 @@ class Clues:
         """Return the aliases that few enough names share."""
         return self._aliases.take(self.distrust.spares(self._aliases)) if len(self._aliases.row) else self._aliases
 
+    def all_names(self) -> Keys:
+        """Return each row's name, and then the aliases."""
+        return Keys.concat([Keys.of(self.names.whole), self.aliases.keys()])
+
     @once
-    def all_names(self) -> ByRow:
-        own = Identifiers.of(*Keys.of(self.names.whole), IdentifierKind.NAME, Trust.OWN)
-        aliases = self.aliases
-        row, key, trust = (np.append(getattr(own, name), getattr(aliases, name)) for name in ("row", "key", "trust"))
-        order = order_of(row)  # Made afresh, the blank columns take no memory.
-        found = Identifiers.of(row[order], key, IdentifierKind.NAME, trust[order])
-        return found._replace(key=key[order]).by_row(len(self))
+    def _own_aliases(self) -> tuple[Flags, Hashes]:
+        """Say which rows have an alias, and give a sorted hash of each alias together with its row."""
+        has_one, (rows, keys) = np.zeros(len(self), np.bool_), self.aliases.keys()
+        has_one[rows] = True
+        return has_one, distinct(combine(keys, rows.astype(np.uint64)))
+
+    def _goes_by(self, rows: Ints, names: Hashes) -> Flags:
+        """Say whether each of these rows has that name as an alias."""
+        has_one, aliases = self._own_aliases
+        if len(some := where(found := has_one[rows])):
+            found[some] = find_sorted(aliases, combine(names[some], rows[some].astype(np.uint64))) >= 0
+        return found
 
     def mark_fillers(self) -> None:
         """Mark in the lexicon, where the matcher sees it, the aliases that too many names share."""
         if len(self.distrust.crowded) and len(self._aliases.row):
             aliases = self.fields.clues(ALIAS)[1]
             self.fields.lexicon["is_filler"][aliases[~self.distrust.spares(self._aliases)]] = True
-
-    @once
-    def rare_words(self) -> ByRow:
-        rows, words = self.fields.words(Field.NAME)
-        lexicon = self.fields.lexicon
-        rare = where(lexicon["is_distinctive"][words] & ~lexicon["is_numeral"][words])
-        return Identifiers.of(rows[rare], lexicon["hash"][words[rare]], IdentifierKind.RARE_WORD).by_row(len(self))
 
     @once
     def unchecked(self) -> Flags:
@@ -142,7 +145,7 @@ class Clues:
     @once
     def vetoes(self) -> list[Veto]:
         """List the vetoes on these rows, strictest first."""
-        found, names = self.identifiers.values, self.names
+        found, names = self.identifiers.values, self.fields.by_row(read_numerals)
         numerals = Keys.of(names.numerals)
         websites = found.take(where((found.kind == DOMAIN) & (found.trust != Trust.WEAK)))
         sound = (found.kind == NUMBER) & (found.trust == Trust.OWN) & (found.country != DUNS)
@@ -196,11 +199,15 @@ class Clues:
         # A rare word matters only as support for a weak clue.
         weak = Finding.UNCHECKED_NUMBER | Finding.SAME_ACCOUNT | (0 if sites_only else Finding.SAME_ADDRESS)
         if len(unsure := where(holds(found, weak) & ~holds(found, Finding.SAME_NAME))):
-            found[unsure] |= shared_findings(self.rare_words, theirs.rare_words, left[unsure], right[unsure])
+            found[unsure[share_a_rare_word(self.fields, theirs.fields, left[unsure], right[unsure])]] |= (
+                Finding.RARE_WORD
+            )
         return found
 
     def _compare_names(self, theirs: "Clues", left: Ints, right: Ints) -> Reasons:
-        same = shared_findings(self.all_names, theirs.all_names, left, right) != 0
+        our_names, their_names = self.names.whole[left], theirs.names.whole[right]
+        # An alias that both rows have may be a franchise's.
+        same = agree(our_names, their_names) | self._goes_by(left, their_names) | theirs._goes_by(right, our_names)
         nearby = same.copy()
         nearby[same] = in_one_area(self.places, theirs.places, left[same], right[same])
         return as_reasons(
@@ -208,7 +215,7 @@ class Clues:
                 Finding.SAME_NAME: same,
                 Finding.SAME_AREA: nearby,
                 Finding.UNPLACED: same & ~(self.places.located[left] & theirs.places.located[right]),
-                Finding.GENERIC_NAME: same & ~(self.brands.distinctive[left] & theirs.brands.distinctive[right]),
-                Finding.OTHER_WORDS: ~same & differ(self.names.whole[left], theirs.names.whole[right]),
+                Finding.GENERIC_NAME: same & ~(self.distinctive[left] & theirs.distinctive[right]),
+                Finding.OTHER_WORDS: ~same & differ(our_names, their_names),
             }
         )

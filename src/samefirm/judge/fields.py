@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from samefirm.arrays.kernels import Hashes, Ints, kernel
+from samefirm.arrays.kernels import Ints, Tags, kernel, mix, tag
 from samefirm.arrays.keys import Keys, where
 from samefirm.arrays.row_cache import Read
 from samefirm.columns import Field, Records
@@ -45,30 +45,33 @@ class Fields(NamedTuple):
         rows, words = self.words(field)
         return Keys(rows, self.lexicon["hash"][words])
 
-    def whole(self, field: Field) -> Hashes:
-        """A hash of each row's words in any order, 0 if it has none."""
-        hashes = np.zeros(len(self.records), np.uint64)
-        _sum_words(self.records.words, self.lexicon, int(field), hashes)
-        return hashes
+    def whole(self, field: Field) -> Tags:
+        """Return a tag for each row's words in any order, 0 if it has none."""
+        tags = np.zeros(len(self.records), np.uint32)
+        _sum_words(self.records.words, self.lexicon, int(field), tags)
+        return tags
 
-    def rarest_of_street(self) -> Hashes:
-        """A hash of the first of each row's rarest street words, 0 if it has none."""
-        hashes = np.zeros(len(self.records), np.uint64)
-        _find_rarest(self.records.words, self.lexicon, hashes)
-        return hashes
+    def rarest_of_street(self) -> Tags:
+        """Return a tag for the first of each row's rarest street words, 0 if it has none."""
+        tags = np.zeros(len(self.records), np.uint32)
+        _find_rarest(self.records.words, self.lexicon, tags)
+        return tags
 
 
 @kernel
-def _sum_words(words: FieldWords, lexicon: Lexicon, field: int, hashes: Hashes) -> None:
-    for record in range(len(hashes)):
+def _sum_words(words: FieldWords, lexicon: Lexicon, field: int, tags: Tags) -> None:
+    for record in range(len(tags)):
+        total = np.uint64(0)
         for word in words_between(words, record, field, field):
-            hashes[record] += lexicon[word].hash
+            total += mix(lexicon[word].hash)
+        if total:
+            tags[record] = tag(total)
 
 
 @kernel
-def _find_rarest(words: FieldWords, lexicon: Lexicon, hashes: Hashes) -> None:
-    for record in range(len(hashes)):
+def _find_rarest(words: FieldWords, lexicon: Lexicon, tags: Tags) -> None:
+    for record in range(len(tags)):
         highest = np.float32(-1)
         for word in words_of(words, record, Field.STREET):
             if lexicon[word].address_weight > highest:
-                highest, hashes[record] = lexicon[word].address_weight, lexicon[word].hash
+                highest, tags[record] = lexicon[word].address_weight, tag(lexicon[word].hash)

@@ -48,16 +48,15 @@ class IdentifierKind(IntEnum):
     NUMBER = 0
     DOMAIN = 1
     ACCOUNT = 2
-    RARE_WORD = 3
-    NAME = 4
+    NAME = 3
 
 
 class Trust(IntEnum):
     """A shared value joins unrelated names if it is one row's own, and the other row at least claims it."""
 
     WEAK = 0
-    CLAIMED = 1  # a home page that does not read like the name, as a brand's; an alias
-    OWN = 2  # a sound number, a domain that reads like the name, or the name itself
+    CLAIMED = 1  # a home page that does not read like the name, as a brand's
+    OWN = 2  # a sound number, or a domain that reads like the name
 
 
 # What a shared value shows: if it is weak, and if it is trusted.
@@ -66,8 +65,6 @@ _FINDINGS = np.array(
         (Finding.UNCHECKED_NUMBER, Finding.SAME_REGISTRATION),
         (Finding.FOREIGN_HOST | Finding.SAME_WEBSITE, Finding.OWN_WEBSITE | Finding.SAME_WEBSITE),
         (Finding.SAME_ACCOUNT, Finding.SAME_ACCOUNT),
-        (Finding.RARE_WORD, Finding.RARE_WORD),
-        (0, Finding.SAME_NAME),  # An alias that both rows have may be a franchise's.
     ],
     np.int64,
 )
@@ -147,7 +144,8 @@ def read_aliases(fields: Fields) -> Identifiers:
     if not len(rows):
         return _NONE
     names = as_bytes(pc.utf8_slice_codeunits(fields.records.vocabulary.take(words), len(ALIAS)))
-    return Identifiers.of(rows, hash_words(names), IdentifierKind.NAME, Trust.CLAIMED)
+    hashes = hash_words(names)  # These stay as they are, to be compared with whole names.
+    return Identifiers.of(rows, hashes, IdentifierKind.NAME)._replace(key=hashes)
 
 
 def _numbers(fields: Fields) -> list[Identifiers]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, kernel, mix, view
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, kernel, mix, tag, view
 from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon, followed_by, followed_by_start
 from samefirm.judge.fields import Fields
@@ -16,8 +16,13 @@ class Names(NamedTuple):
     """A hash for each row, 0 for none."""
 
     whole: Hashes
-    stem: Hashes
-    series: Hashes  # of its first other word and how many numerals it has, if any: what Fund II and Fund III share
+    stem: Tags
+
+
+class Numerals(NamedTuple):
+    """A hash for each name, 0 if it has no numeral."""
+
+    series: Hashes  # of its first other word and how many numerals it has: what Fund II and Fund III share
     numerals: Hashes  # and what they do not
 
 
@@ -29,9 +34,22 @@ class Brands(NamedTuple):
 
 
 def read_names(fields: Fields) -> Names:
-    names = Names(*np.zeros((len(Names._fields), len(fields.records)), np.uint64))
-    _read(fields.records.words, fields.lexicon, names)
+    names = Names(np.zeros(len(fields.records), np.uint64), np.zeros(len(fields.records), np.uint32))
+    _read_names(fields.records.words, fields.lexicon, names)
     return names
+
+
+def read_numerals(fields: Fields) -> Numerals:
+    found = Numerals(*np.zeros((2, len(fields.records)), np.uint64))
+    _read_numerals(fields.records.words, fields.lexicon, found)
+    return found
+
+
+def share_a_rare_word(ours: Fields, theirs: Fields, left: Ints, right: Ints) -> Flags:
+    """Say which pairs of our rows and theirs have a distinctive word in both names."""
+    found = np.zeros(len(left), np.bool_)
+    _find_rare_words(ours.records.words, ours.lexicon, left, theirs.records.words, theirs.lexicon, right, found)
+    return found
 
 
 def read_brands(fields: Fields) -> Brands:
@@ -57,17 +75,40 @@ def _read_brands(words: FieldWords, lexicon: Lexicon, brands: Brands) -> None:
 
 
 @kernel
-def _read(words: FieldWords, lexicon: Lexicon, names: Names) -> None:
+def _read_names(words: FieldWords, lexicon: Lexicon, names: Names) -> None:
     for record in range(len(names.whole)):
-        first, count = np.uint64(0), np.uint64(0)
         for word in _without_branch(words, record):
             if not names.whole[record]:
-                names.stem[record] = followed_by_start(np.uint64(0), lexicon[word], _STEM)
+                names.stem[record] = tag(followed_by_start(np.uint64(0), lexicon[word], _STEM))
             names.whole[record] = followed_by(names.whole[record], lexicon[word])
+
+
+@kernel
+def _read_numerals(words: FieldWords, lexicon: Lexicon, found: Numerals) -> None:
+    for record in range(len(found.series)):
+        first, count = np.uint64(0), np.uint64(0)
+        for word in _without_branch(words, record):
             if lexicon[word].is_numeral:
-                names.numerals[record] += mix(lexicon[word].hash)
+                found.numerals[record] += mix(lexicon[word].hash)
                 count += np.uint64(1)
             else:
                 first = first if first else lexicon[word].hash
         if count:
-            names.series[record] = mix(first + count)
+            found.series[record] = mix(first + count)
+
+
+@kernel
+def _find_rare_words(
+    ours: FieldWords,
+    our_words: Lexicon,
+    left: Ints,
+    theirs: FieldWords,
+    their_words: Lexicon,
+    right: Ints,
+    found: Flags,
+) -> None:
+    for pair in range(len(found)):
+        for word in words_of(ours, left[pair], Field.NAME):
+            if our_words[word].is_distinctive:
+                for other in words_of(theirs, right[pair], Field.NAME):
+                    found[pair] |= their_words[other].hash == our_words[word].hash and their_words[other].is_distinctive

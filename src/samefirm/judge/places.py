@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags
 from samefirm.arrays.keys import Keys
 from samefirm.columns import Field
 from samefirm.judge.fields import Fields
@@ -13,7 +13,7 @@ _REGION_DEGREES = 2.5  # from the middle to the edge of a region the size of Ohi
 
 
 class Places:
-    """Each field is a hash for each row, 0 where the row has no such field."""
+    """Each field is a tag for each row, 0 where the row has no such field."""
 
     def __init__(self, fields: Fields) -> None:
         self.street = fields.rarest_of_street()  # so that W Erie is Erie St
@@ -41,9 +41,9 @@ def in_one_area(ours: Places, theirs: Places, left: Ints, right: Ints) -> Flags:
     return near
 
 
-def agree(ours: Hashes, theirs: Hashes) -> Flags:
+def agree(ours: Hashes | Tags, theirs: Hashes | Tags) -> Flags:
     return (ours != 0) & (ours == theirs)
 
 
-def differ(ours: Hashes, theirs: Hashes) -> Flags:
+def differ(ours: Hashes | Tags, theirs: Hashes | Tags) -> Flags:
     return (ours != 0) & (theirs != 0) & (ours != theirs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, Ints, offsets_of, positions_in
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of, positions_in
 from samefirm.arrays.keys import Keys, combine, varies, where
 from samefirm.arrays.order import distinct, numbered, order_of
 from samefirm.judge.marks import VETO_SHIFT, Marks
@@ -17,14 +17,15 @@ class Veto(NamedTuple):
     rule: Rule
     marks: Keys
     kind: Hashes  # of each mark
-    signature: Hashes  # of each row's marks, 0 for none. Rows with equal ones cannot clash.
+    signature: Tags  # of each row's marks, 0 for none. Rows with equal ones cannot clash.
 
     @staticmethod
     def of(rule: Rule, marks: Keys, rows: int, kinds: Hashes | None = None) -> "Veto":
         kinds = np.zeros(len(marks.row), np.uint64) if kinds is None else kinds
-        if not len(kinds):
-            return Veto(rule, marks, kinds, np.zeros(rows, np.uint64))
-        return Veto(rule, marks, kinds, Keys(marks.row, combine(marks.key, kinds)).summed(rows))
+        signature = np.zeros(rows, np.uint32)
+        if len(kinds):
+            np.add.at(signature, marks.row, (combine(marks.key, kinds) >> np.uint64(32)).astype(np.uint32).clip(1))
+        return Veto(rule, marks, kinds, signature)
 
     @staticmethod
     def between(sides: Sequence[Ints], rows: int) -> "Veto":
@@ -73,8 +74,8 @@ def may_clash(vetoes: Sequence[Veto], labels: Ints, members: Ints, groups: Ints)
     found = np.zeros(len(labels), bool)
     for veto in vetoes:
         if len(veto.kind) and len(members):
-            rows, signatures = Keys.of(veto.signature)
-            any_one = np.zeros(len(labels), np.uint64)
+            rows, any_one = where(veto.signature != 0), np.zeros(len(labels), np.uint32)
+            signatures = veto.signature[rows]
             any_one[labels[rows]] = signatures
             marked = any_one[members] != 0
             suspect = varies(groups[marked], any_one[members[marked]], len(found))

@@ -54,7 +54,8 @@ def _keys(sides: Sides) -> Hashes:
     ids = hashed(pa.array([side.id.strip() for side in sides], pa.string()))
     rows = pa.table({"name": [side.name for side in sides], "website": [side.domain for side in sides]})
     clues = Clues(normalize(rows))
-    return ids + np.where([bool(side.name) for side in sides], clues.names.whole, clues.fields.whole(Field.DOMAIN))
+    domains = clues.fields.keys(Field.DOMAIN).summed(len(sides))
+    return ids + np.where([bool(side.name) for side in sides], clues.names.whole, domains)
 
 
 class _Finder:

@@ -4,6 +4,8 @@ from copy import copy
 from dataclasses import replace
 from functools import partial, reduce
 
+import numpy as np
+
 from samefirm.arrays.kernels import Flags, Hashes, Ints
 from samefirm.arrays.keys import combine
 from samefirm.arrays.pairs import Pairs
@@ -47,7 +49,7 @@ class GrowingIndex(Index):
     def veto_marks(self) -> Hashes:
         """Hash all that a row may veto by."""
         clues = copy(self.clues)  # The marks themselves need not be kept.
-        return reduce(combine, (veto.signature for veto in clues.vetoes))
+        return reduce(combine, (veto.signature for veto in clues.vetoes), np.zeros(len(self), np.uint64))
 
     def search_from(self, rows: Ints) -> Pairs:
         searched: Index = copy(self)

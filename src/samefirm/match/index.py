@@ -66,7 +66,7 @@ class Index:
     ) -> None:
         self.config, self.hidden = config, np.zeros(len(records), np.bool_) if hidden is None else hidden
         self.references = References(records, partial(_one_of_each_business, hidden=self.hidden), words)
-        self.precedence = np.arange(len(records), dtype=np.uint64) if precedence is None else precedence
+        self.precedence = np.arange(len(records), dtype=np.uint32) if precedence is None else precedence
         self._distrust = distrust
         self._whole: Index | None = None
         self.lookalikes = Lookalikes(self.references, ~self.hidden)

@@ -2,6 +2,7 @@
 
 from samefirm.arrays.keys import Keys
 from samefirm.judge import Edges, Rule
+from samefirm.judge.names import read_brands
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.ladder import Ladder
 
@@ -12,7 +13,7 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     Blocking finds only a row's likeliest partners, so names that start with one rare word are compared too.
     """
     forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
-    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(clues.brands.first_word)])
+    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(read_brands(clues.fields).first_word)])
     sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
     edges = Edges.concat([ladder.joinable(ladder.pairs.judge(scores, "group")) for scores in (shared, sure)])
     del shared, sure

@@ -142,7 +142,7 @@ class Ladder:
     def _by_name(self) -> None:
         """Join one distinctive name in one area, and then whatever the matcher is sure is one company."""
         clues, places = self.clues, self.clues.places
-        names = clues.all_names.values.keys()
+        names = clues.all_names()
         names = names.take(~self.pairs.index.lookalikes.has_common_name[names.row])  # Blocking finds those at one door.
         names = shared(names, self.companies.labels)
         worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))[:2]

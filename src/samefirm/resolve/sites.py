@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Hashes
+from samefirm.arrays.kernels import Flags, Tags
 from samefirm.arrays.keys import Groups, Keys, combine, shared, varies, where
 from samefirm.arrays.order import highest_first
 from samefirm.columns import Field
@@ -21,7 +21,7 @@ def gather_sites(ladder: Ladder) -> None:
     town, everyone = np.where(places.city != 0, places.city, places.postcode), np.ones(len(company), bool)
     branch = ladder.clues.fields.whole(Field.BRANCH)
 
-    def gather(vague: Flags, usable: Flags, *fields: Hashes, check_names: bool = True) -> None:
+    def gather(vague: Flags, usable: Flags, *fields: Tags, check_names: bool = True) -> None:
         wanted = np.zeros(len(company), bool)
         wanted[company[usable & vague]] = True
         if len(rows := where(usable & (wanted & varies(company, ladder.sites.labels, len(company)))[company])):

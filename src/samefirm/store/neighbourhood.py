@@ -17,7 +17,6 @@ from samefirm.config import GRAINS
 from samefirm.judge import Clues, Edges, Rule
 from samefirm.judge.facts import Facts
 from samefirm.judge.fields import Fields
-from samefirm.judge.identifiers import IdentifierKind, Identifiers
 from samefirm.match.index import Index
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
@@ -204,8 +203,7 @@ def _sharing_keys(index: Index, rows: Ints) -> Ints:
     """Find the rows that have an identifier or a whole name of one of these, or a domain one slip from theirs."""
     clues, is_given = index.clues, np.zeros(len(index), np.bool_)
     is_given[rows] = True
-    names = Identifiers.of(*Keys.of(clues.names.whole), IdentifierKind.NAME).keys()
-    kinds = clues.identifiers.values.keys(), names, clues.aliases.keys(), clues.fields.by_row(_slips)
+    kinds = clues.identifiers.values.keys(), clues.all_names(), clues.fields.by_row(_slips)
     wanted = distinct(np.concatenate([keys.key[is_given[keys.row]] for keys in kinds]))
     return np.concatenate([keys.row[find_sorted(wanted, keys.key) >= 0] for keys in kinds])
 

@@ -3,6 +3,7 @@
 from copy import copy
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Floats, Hashes, Ints, kernel, mix, take_records
 from samefirm.arrays.order import as_they_come, numbered
@@ -13,7 +14,9 @@ from samefirm.columns.phrases import find_sorted
 
 FEATURES = ("references_with_name", "references_with_record_name", "references_with_address")
 _NAME, _ADDRESS = (Field.NAME.value, Field.NAME.value), (Field.NUMBER.value, Field.STREET.value)  # first and last field
-_ROW = np.dtype([("name", np.uint64), ("of_name", np.float32), ("of_address", np.float32)])  # one read of memory
+# One read of memory gives these. The name is the low bits of its signature.
+_ROW = np.dtype([("name", np.uint32), ("of_name", np.uint16), ("of_address", np.uint16)])
+_MOST = 2**16 - 1
 USUAL_CROWDING, FEW_REFERENCES = 0.3, 300  # what a list is taken to be like, and with what weight
 
 
@@ -26,10 +29,10 @@ class Namesakes:
         self._rows, words, lexicon = np.zeros(len(rows), _ROW), references.records.words, references.lexicon
         signatures, addresses = (_signatures(words, lexicon, rows, fields) for fields in (_NAME, _ADDRESS))
         (first, names), (_, places) = numbered(signatures), as_they_come(addresses)
-        self._names, self._name_counts = signatures[first], np.bincount(names[counted], minlength=len(first)).clip(1)
-        holders = np.bincount(places[counted], minlength=len(places)).clip(1)
+        self._names, self._name_counts = signatures[first], _holders(names[counted], len(first))
+        holders = _holders(places[counted], len(places))
         of_address = (holders[places] - 1) * (addresses != 0)
-        self._rows["name"], self._rows["of_name"] = signatures, self._name_counts[names] - 1
+        self._rows["name"], self._rows["of_name"] = signatures.astype(np.uint32), self._name_counts[names] - 1
         self._rows["of_address"] = of_address
         # About the share of references that have their address in common with another.
         shared, placed = np.count_nonzero(of_address[counted]), np.count_nonzero(addresses[counted])
@@ -45,10 +48,15 @@ class Namesakes:
         """Count the other references that have the reference's name, exactly the record's name, and its address."""
         ours = take_records(self._rows, pairs.left)
         signatures = _signatures(sides.records, sides.lexicon, pairs.right, _NAME)
-        of_record_name, differ = ours["of_name"].copy(), np.flatnonzero(signatures != ours["name"])
+        of_name, of_address = (ours[count].astype(np.float32) for count in ("of_name", "of_address"))
+        of_record_name, differ = of_name.copy(), np.flatnonzero(signatures.astype(np.uint32) != ours["name"])
         found = find_sorted(self._names, signatures[differ])
         of_record_name[differ] = self._name_counts[found] * (found >= 0)
-        return dict(zip(FEATURES, (ours["of_name"], of_record_name, ours["of_address"]), strict=True))
+        return dict(zip(FEATURES, (of_name, of_record_name, of_address), strict=True))
+
+
+def _holders(numbers: Ints, count: int) -> NDArray[np.uint16]:
+    return np.bincount(numbers, minlength=count).clip(1, _MOST).astype(np.uint16)
 
 
 def _signatures(words: FieldWords, lexicon: Lexicon, records: Ints, fields: tuple[int, int]) -> Hashes:
