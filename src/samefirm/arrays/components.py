@@ -1,6 +1,6 @@
 """Union-find: the connected components of pairs of rows."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,23 @@ def _join_all(parent: Ints, left: Ints, right: Ints, used: Flags) -> None:
         parent[max(ours, theirs)], used[pair] = min(ours, theirs), ours != theirs
     for row in range(len(parent)):
         parent[row] = root(parent, row)
+
+
+class Touched(NamedTuple):
+    """The clusters that some pairs touch, numbered in order. Work on those need not grow with the whole list."""
+
+    labels: Ints  # of each
+    of_row: Ints  # -1 for the rows of all other clusters
+    left: Ints  # the numbers at the ends of each pair
+    right: Ints
+
+    @staticmethod
+    def by(labels: Ints, left: Ints, right: Ints) -> "Touched":
+        number, left, right = np.full(len(labels), -1, np.int32), labels[left], labels[right]
+        number[left] = number[right] = 0
+        own = np.flatnonzero(number == 0).astype(np.int32)
+        number[own] = np.arange(len(own), dtype=np.int32)
+        return Touched(own, number[labels], number[left], number[right])
 
 
 class DisjointSets(dict[int, int]):

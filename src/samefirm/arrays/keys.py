@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of
@@ -34,7 +35,7 @@ class Keys(NamedTuple):
         return Keys(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
     def take(self, which: NDArray[Any]) -> "Keys":
-        return Keys(self.row[which], self.key[which])
+        return taken(self, which)
 
     def paired_with(self, hashes: Hashes | Tags) -> "Keys":
         """Combine each key with its row's hash, and keep the rows that have one."""
@@ -86,9 +87,12 @@ class Groups(NamedTuple):
         return np.concatenate(firsts), np.concatenate(steps)
 
 
-def taken(columns: Columns, which: NDArray[Any]) -> Columns:
+def taken(columns: Columns, which: NDArray[Any] | slice) -> Columns:
     """Return some entries of a named tuple of arrays."""
-    return type(columns)(*(column[which] for column in columns))
+    if isinstance(which, slice):
+        return type(columns)(*[column[which] for column in columns])
+    rows = which.nonzero()[0] if which.dtype == np.bool_ else which.astype(np.intp, copy=False)
+    return type(columns)(*[column.take(rows, axis=0) for column in columns])
 
 
 def where(flags: NDArray[Any]) -> Ints:
@@ -129,6 +133,13 @@ def shared(keys: Keys, labels: NDArray[Any]) -> Keys:
     keys = keys.take(order_of(keys.key))
     group = Groups.of(*keys).group
     return keys.take(varies(group, labels[keys.row], len(group))[group])
+
+
+def repeated(keys: Keys) -> Keys:
+    """Return the keys that stand more than once. Where few do, this is several times faster than `shared`."""
+    ordered = np.sort(keys.key)
+    repeats = pa.array(ordered[~starts_run(ordered)])
+    return keys.take(pc.is_in(pa.array(keys.key), repeats).to_numpy(zero_copy_only=False))
 
 
 def distinct_values(keys: Hashes, values: Hashes, counted: Flags) -> Ints:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Floats, Ints, kernel
 
+PairCodes = NDArray[np.int64]  # a number for each pair, with one row in its high half and one in its low
+
 
 class Rivals(NamedTuple):
     """Each array describes, for each pair, the other pairs of its right row."""
@@ -58,6 +60,6 @@ def _find_rivals(pairs: Pairs, rivals: Rivals) -> None:
         start, best, second, total = end, np.float32(0), np.float32(0), 0.0
 
 
-def pair_codes(left: NDArray[Any], right: NDArray[Any]) -> NDArray[np.int64]:
+def pair_codes(left: NDArray[Any], right: NDArray[Any]) -> PairCodes:
     """Return one number for each pair. Codes sort by the left row, then by the right."""
     return (left.astype(np.int64) << 32) | right

@@ -57,7 +57,7 @@ class Records:
 
     def take(self, rows: Sequence[int] | NDArray[Any]) -> "Records":
         rows = np.ascontiguousarray(rows, np.int32)
-        return Records(self.words.take(rows), self.vocabulary, self.sounds, self.coordinates[rows])
+        return Records(self.words.take(rows), self.vocabulary, self.sounds, self.coordinates.take(rows, axis=0))
 
     def followed_by(self, added: "Records", order: Ints) -> "Records":
         """Return what `order` takes from these and some more, whose vocabulary starts with this one."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Floats, Ints
-from samefirm.arrays.keys import combine
+from samefirm.arrays.keys import combine, taken
 from samefirm.arrays.pairs import Pairs
 from samefirm.config import GRAINS, Grain
 from samefirm.judge.findings import Finding, Reasons, in_words
@@ -50,8 +50,7 @@ class Edges(NamedTuple):
         return parts[0] if len(parts) == 1 else Edges._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: NDArray[Any] | slice) -> "Edges":
-        rows = np.flatnonzero(which) if isinstance(which, np.ndarray) and which.dtype == np.bool_ else which
-        return Edges._make(column[rows] for column in self)
+        return taken(self, which)
 
     def at(self, grain: Grain) -> Flags:
         """Say which edges hold at this grain."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samefirm.arrays.components import Touched
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of, positions_in
 from samefirm.arrays.keys import Keys, combine, varies, where
 from samefirm.arrays.order import distinct, numbered, order_of
@@ -59,7 +60,7 @@ class Veto(NamedTuple):
         owners, marks, count = [], [], 0
         for veto, rows in ((self, left[pairs]), (theirs, right[pairs])):
             wanted = distinct(rows)
-            own = where(np.isin(veto.marks.row, wanted))
+            own = where(np.isin(veto.marks.row, wanted, kind="table"))
             owners.append(wanted.searchsorted(rows).astype(np.int32) + np.int32(count))
             marks.append(
                 (wanted.searchsorted(veto.marks.row[own]) + count, _kinds(1, veto.kind[own]), veto.marks.key[own])
@@ -69,35 +70,33 @@ class Veto(NamedTuple):
         return pairs[Marks.of(count, owner.astype(np.int32), kind, value).objections(*owners) > 0]
 
 
-def may_clash(vetoes: Sequence[Veto], labels: Ints, members: Ints, groups: Ints) -> Flags:
+def may_clash(vetoes: Sequence[Veto], touched: Touched, groups: Ints) -> Flags:
     """Say which clusters are in a group where some two might clash. The test is cheap, and errs towards yes."""
-    found = np.zeros(len(labels), bool)
+    found = np.zeros(len(groups), bool)
     for veto in vetoes:
-        if len(veto.kind) and len(members):
-            rows, any_one = where(veto.signature != 0), np.zeros(len(labels), np.uint32)
-            signatures = veto.signature[rows]
-            any_one[labels[rows]] = signatures
-            marked = any_one[members] != 0
-            suspect = varies(groups[marked], any_one[members[marked]], len(found))
-            suspect[groups[varies(labels[rows], signatures, len(labels))[members]]] = True
-            found |= suspect & (np.bincount(groups[marked], minlength=len(found)) > 1)
+        if len(rows := veto.marks.row[touched.of_row[veto.marks.row] >= 0]):
+            clusters, is_marked = touched.of_row[rows], np.zeros_like(found)
+            is_marked[clusters] = True
+            several = np.bincount(groups[is_marked], minlength=len(groups)) > 1
+            found |= several & varies(groups[clusters], veto.signature[rows], len(groups))
     return found[groups]
 
 
-def marks_of(vetoes: Sequence[Veto], labels: Ints, *clusters: Ints) -> Marks:
+def marks_of(vetoes: Sequence[Veto], touched: Touched) -> Marks:
     """Gather the marks of just these clusters."""
-    wanted, parts = np.zeros(len(labels), bool), []
-    wanted[np.concatenate(clusters)] = True
+    parts = []
     for number, (_, marks, kinds, _) in enumerate(vetoes, 1):
-        some = where(wanted[labels[marks.row]])
-        parts.append((labels[marks.row[some]], _kinds(number, kinds[some]), marks.key[some]))
-    return Marks.of(len(labels), *map(np.concatenate, zip(*parts, strict=True)))
+        some = where((owners := touched.of_row[marks.row]) >= 0)
+        parts.append((owners[some], _kinds(number, kinds[some]), marks.key[some]))
+    return Marks.of(len(touched.labels), *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def objections(vetoes: Sequence[Veto], labels: Ints, left: Ints, right: Ints) -> NDArray[np.int8]:
     """Return the rule of the first veto that keeps each pair's clusters apart, or else `Rule.NEW`."""
-    ours, theirs = labels[left], labels[right]
-    found = marks_of(vetoes, labels, ours, theirs).objections(ours, theirs) if len(left) else left
+    if not len(left):
+        return np.zeros(0, np.int8)
+    touched = Touched.by(labels, left, right)
+    found = marks_of(vetoes, touched).objections(touched.left, touched.right)
     return np.array([Rule.NEW, *(veto.rule for veto in vetoes)], np.int8)[found]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Floats, Ints
+from samefirm.arrays.keys import taken
 from samefirm.arrays.pairs import Pairs, Rivals
 from samefirm.config import GRAINS, Grain
 from samefirm.judge.findings import Reasons
@@ -69,8 +70,7 @@ class Scores(NamedTuple):
         return parts[0] if len(parts) == 1 else Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: NDArray[Any] | slice) -> "Scores":
-        rows = np.flatnonzero(which) if isinstance(which, np.ndarray) and which.dtype == np.bool_ else which
-        return Scores._make(column[rows] for column in self)
+        return taken(self, which)
 
     def column(self, grain: Grain) -> int:
         return GRAINS.index(grain) if self.log_odds.shape[1] > 1 else 0

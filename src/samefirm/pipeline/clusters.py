@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from samefirm.answers import Constraint
+from samefirm.arrays.threads import in_threads
 from samefirm.config.settings import ID_ROLES
 from samefirm.judge import LOWEST
 from samefirm.judge.facts import Facts
 from samefirm.match.matcher import Matcher
 from samefirm.match.scores import Scores
 from samefirm.pipeline.run import Run, hold
+from samefirm.pipeline.shards import Shard
+from samefirm.pipeline.stage_files import load_between
 from samefirm.resolve import Resolution, resolve
 from samefirm.resolve.comparisons import in_order_of_rows, taught_within, weighed_within
 from samefirm.resolve.master import GivenFacts
@@ -41,7 +44,7 @@ def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resol
     facts = (given.facts(given.links(given.others, matcher)) if given else Facts()).plus(lent.together, lent.separate)
     found = resolve(matcher, likely, run.origins().take(run.order), answers, lowest=LOWEST, facts=facts)
     del likely
-    return found.in_order_of(run.order)
+    return found.in_order_of(run.order, run.index.threads)
 
 
 def in_index(run: Run, answers: Sequence[Constraint]) -> list[Constraint]:
@@ -58,5 +61,10 @@ def adapted_to_list(run: Run, answers: Sequence[Constraint]) -> Matcher:
 
 def weighed_pairs(run: Run) -> tuple[Matcher, Scores]:
     """Return the matcher with what the own columns teach, and the likely pairs as it weighs them."""
-    likely = in_order_of_rows(Scores.concat([run.matched(shard) for shard in run.records.shards]))
+    paths = [run.path("match", shard) for shard in run.records.shards]
+
+    def from_rows_of(shard: Shard) -> Scores:
+        return in_order_of_rows(Scores(*load_between(paths, shard.first, shard.first + shard.size)))
+
+    likely = Scores.concat(list(in_threads(from_rows_of, run.records.shards, run.config.threads)))
     return weighed_within(run.matcher, likely)

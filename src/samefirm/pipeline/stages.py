@@ -68,7 +68,8 @@ def match_shard(run: Run, shard: Shard) -> None:
         paths = [run.path("block", other) for other in run.records.shards]
         right, left, score = load_between(paths, shard.first, shard.first + shard.size)
         threads = run.config.threads if len(paths) == 1 else 1
-        save_arrays(run.path("match", shard), run.matcher.likely_within(Pairs(left, right, score), threads))
+        likely = run.matcher.likely_within(Pairs(left, right, score), threads)
+        save_arrays(run.path("match", shard), likely.take(order_of(likely.left)))
         return
     query = run.query(shard)
     candidates, copies = run.shortlist(query, shard)
@@ -99,7 +100,8 @@ _FUNCTIONS = {"normalize": normalize_shard, "block": block_shard, "prune": prune
 # What all shards of a later stage share takes mostly one thread to make, so that is done while others have work.
 _AHEAD: dict[str, Callable[[Run], object]] = {
     "normalize": lambda run: run.is_one_list or run.has("block") or run.index.table,
-    "block": lambda run: run.index.lookalikes.complete() if run.is_one_list else run.index.itself.clues.vetoes,
+    "block": lambda run: run.is_one_list or run.index.itself.clues.vetoes,
+    "match": lambda run: run.is_one_list and run.index.lookalikes.complete(),
 }
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.components import span
+from samefirm.arrays.components import Touched, span
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
-from samefirm.arrays.order import distinct, numbered, order_of, starts_run
+from samefirm.arrays.order import as_they_come, distinct, numbered, order_of, starts_run
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
@@ -36,7 +36,7 @@ class Clusters:
     """`labels` holds, for each row, the first row of its cluster. `merges` are the edges that joined them."""
 
     def __init__(self, start: NDArray[np.integer]) -> None:
-        first, number = numbered(start)
+        first, number = as_they_come(start.astype(np.uint64))
         self.labels: Ints = first[number]
         self.merges: list[Edges] = []
 
@@ -60,21 +60,22 @@ class Clusters:
 
     def join(self, edges: Edges, vetoes: Sequence[Veto], ties: bool = True) -> Joined:
         """Merge along these edges, best first, checking the vetoes between whole clusters."""
-        left, right = edges.left, edges.right
-        allowed, tied = np.ones(len(left), bool), np.zeros(len(left), bool)
-        if not len(left):
+        allowed, tied = np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool)
+        if not len(edges.left):
             return Joined(allowed, tied)
-        labels, used = span(self.labels, left, right)
-        members = distinct(self.labels[np.concatenate([left[used], right[used]])])
-        suspect = np.zeros(len(labels), bool)
-        suspect[members] = may_clash(vetoes, self.labels, members, labels[members])
-        if len(pairs := where(suspect[self.labels[left]])):
-            ours, theirs = self.labels[left[pairs]], self.labels[right[pairs]]
-            rings = Rings.of(len(labels), marks_of(vetoes, self.labels, ours, theirs))
-            allowed[pairs], tied[pairs] = one_by_one(ours, theirs, rings, edges.score[pairs] if ties else None)
-            labels, used[allowed] = span(self.labels, left[allowed], right[allowed])
+        touched = Touched.by(self.labels, edges.left, edges.right)
+        alone = np.arange(len(touched.labels), dtype=np.int32)
+        roots, used = span(alone, touched.left, touched.right)
+        if len(pairs := where(may_clash(vetoes, touched, roots)[touched.left])):
+            suspect = Touched.by(self.labels, edges.left[pairs], edges.right[pairs])
+            rings, scores = (
+                Rings.of(len(suspect.labels), marks_of(vetoes, suspect)),
+                edges.score[pairs] if ties else None,
+            )
+            allowed[pairs], tied[pairs] = one_by_one(suspect.left, suspect.right, rings, scores)
+            roots, used[allowed] = span(alone, touched.left[allowed], touched.right[allowed])
             used &= allowed
-        self.labels = labels
+        self.labels = np.where(touched.of_row < 0, self.labels, touched.labels[roots][touched.of_row])
         self.merges.append(edges.take(used))
         return Joined(allowed, tied)
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Floats, Ints, Ragged, kernel, offsets_of
-from samefirm.arrays.keys import either_way, where
+from samefirm.arrays.keys import either_way, rows_of, where
 from samefirm.arrays.order import order_of
+from samefirm.arrays.pairs import PairCodes, pair_codes
 from samefirm.arrays.threads import in_shares, in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding
@@ -40,13 +41,17 @@ class Comparisons:
         starts = offsets_of(np.bincount(np.minimum(left, right), minlength=len(self.index)))
         self._later_rows = Ragged(starts, right if (left < right).all() else np.maximum(left, right))
 
-    def _in_pieces(self, function: Callable[[Scores], Result], scores: Scores) -> list[Result]:
+    def _in_pieces(self, function: Callable[[slice], Result], pairs: int) -> list[Result]:
         size = self.index.config.linking.bundle_rows
-        pieces = [scores.take(slice(first, first + size)) for first in range(0, len(scores.left) or 1, size)]
+        pieces = [slice(first, first + size) for first in range(0, pairs or 1, size)]
         return list(in_threads(function, pieces, self.index.config.threads))
 
-    def likely_where(self, test: Callable[[Scores], Flags]) -> Scores:
-        return self.likely.take(np.concatenate(self._in_pieces(test, self.likely)))
+    def likely_where(self, test: Callable[[Scores], Flags]) -> PairCodes:
+        def passing(piece: slice) -> PairCodes:
+            some = self.likely.take(piece)
+            return pair_codes(some.left, some.right)[test(some)]
+
+        return np.concatenate(self._in_pieces(passing, len(self.likely.left)))
 
     def find(self, left: Ints, right: Ints) -> Ints:
         """Return where each pair stands among the `likely` ones, or -1."""
@@ -60,14 +65,16 @@ class Comparisons:
     def score(self, left: Ints, right: Ints) -> Scores:
         """Score any pairs, in this order."""
         found = Scores(left, right, np.empty((len(left), len(GRAINS)), np.float32), np.empty(len(left), np.int64))
-        self._in_pieces(self._fill, found)
+        self._in_pieces(lambda piece: self._fill(found.take(piece)), len(left))
         return found
 
     def _fill(self, found: Scores) -> None:
         ours, theirs = self.index.first_copy[found.left], self.index.first_copy[found.right]
         at = self.find(ours, theirs)
-        known, new = where(at >= 0), where(at < 0)
-        found.log_odds[known], found.reason[known] = self.likely.log_odds[at[known]], self.likely.reason[at[known]]
+        new = where(at < 0)
+        if len(new) < len(at):  # The others get any pair's scores for now, which is quicker than leaving them out.
+            self.likely.log_odds.take(at, axis=0, out=found.log_odds, mode="clip")
+            self.likely.reason.take(at, out=found.reason, mode="clip")
 
         def score(some: Ints) -> None:
             fresh = self.matcher.weigh(self.index.records, self.matcher.score_within(ours[some], theirs[some]))
@@ -76,10 +83,15 @@ class Comparisons:
         if len(new):  # A long list keeps all threads busy with its pieces.
             in_shares(score, new, 1 if self.index.is_long else self.index.threads)
 
-    def judge(self, scores: Scores, grain: Grain) -> Edges:
-        return Edges.concat(self._in_pieces(partial(self._judge, grain), scores))
+    def edges(self, pairs: PairCodes, grain: Grain, keep: Callable[[Edges], Edges] = lambda edges: edges) -> Edges:
+        """Score and judge pairs some at a time, and hold only what `keep` makes of them."""
 
-    def _judge(self, grain: Grain, scores: Scores) -> Edges:
+        def judged(piece: slice) -> Edges:
+            return keep(self.judge(self.score(*rows_of(pairs[piece])), grain))
+
+        return Edges.concat(self._in_pieces(judged, len(pairs)))
+
+    def judge(self, scores: Scores, grain: Grain) -> Edges:
         edges = self.matcher.judge(scores, grain)
         if not self.revised:
             return edges
@@ -93,7 +105,7 @@ class Comparisons:
     def agreement(self, grain: Grain) -> Agreement:
         """A long list spares itself most pairs of two companies or groups. A site's are few, and mostly known."""
         config, sparing = self.index.config, self.index.is_long and grain != "site"
-        batch_rows = min(2 * config.linking.shard_rows, max(len(self.index) // (3 * config.threads), LONG_RECORDS // 2))
+        batch_rows = min(config.linking.shard_rows, LONG_RECORDS // 2)
         return Agreement(partial(self._surplus, grain), sparing, batch_rows, config.threads)
 
     def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:

@@ -1,7 +1,9 @@
 """Gathers companies into corporate families. That is for totals, and never a reason to merge rows."""
 
+import numpy as np
+
 from samefirm.arrays.keys import Keys
-from samefirm.judge import Edges, Rule
+from samefirm.judge import Rule
 from samefirm.judge.names import read_brands
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.ladder import Ladder
@@ -15,7 +17,7 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
     shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(read_brands(clues.fields).first_word)])
     sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
-    edges = Edges.concat([ladder.joinable(ladder.pairs.judge(scores, "group")) for scores in (shared, sure)])
+    edges = ladder.pairs.edges(np.append(shared, sure), "group", ladder.joinable)
     del shared, sure
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
     groups.join(ladder.cohesive(edges, groups, "group", ties=False), forbidden, ties=False)

@@ -5,13 +5,13 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samefirm.arrays.components import span
-from samefirm.arrays.kernels import Flags
+from samefirm.arrays.kernels import Flags, Tags
 from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, shared, where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, starts_run
+from samefirm.arrays.pairs import PairCodes
 from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import LOWEST, Edges, Finding, Rule, holds
@@ -121,9 +121,13 @@ class Ladder:
     def _by_site(self) -> None:
         """Join copies, and the pairs that the matcher is sure of and that have more than a name in common."""
         least, forbidden = self.pairs.matcher.limits("site").match, self.forbidden["site"]
-        edges = self.joinable(self.pairs.judge(self.pairs.likely_where(lambda some: some.at("site") >= least), "site"))
-        edges = edges.take(edges.rule <= Rule.SITE)
-        edges = self.cohesive(edges._replace(rule=np.full_like(edges.rule, Rule.SITE)), self.sites, "site")
+
+        def at_one_site(edges: Edges) -> Edges:
+            edges = self.joinable(edges.stopped(edges.rule > Rule.SITE, Rule.NEW))
+            return edges._replace(rule=np.full_like(edges.rule, Rule.SITE))
+
+        edges = self.pairs.edges(self.pairs.likely_where(lambda some: some.at("site") >= least), "site", at_one_site)
+        edges = self.cohesive(edges, self.sites, "site")
         edges = Edges.concat([self.joinable(self._copies()), edges])
         allowed = np.ones(len(edges.left), bool)
         allowed[forbidden.parts(forbidden, edges.left, edges.right)] = False
@@ -145,21 +149,20 @@ class Ladder:
         names = clues.all_names()
         names = names.take(~self.pairs.index.lookalikes.has_common_name[names.row])  # Blocking finds those at one door.
         names = shared(names, self.companies.labels)
-        worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))[:2]
-        edges = self.joinable(self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*worth))))
+        worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))
+        edges = self.joinable(
+            self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*rows_of(worth))))
+        )
         del names, worth  # A long list needs the room.
         tied = np.zeros(len(clues), bool)
         tied[self.companies.labels[self._tied]] = True
         edges = edges.take(~tied[self.companies.labels[edges.left]] & ~tied[self.companies.labels[edges.right]])
         if not len(edges.left):
             return
-        region, country = (
-            Veto.of(Rule.NAMESAKE, Keys.of(area), len(clues)) for area in (places.region, places.country)
-        )
-        vetoes = self.vetoes(Rule.NAME)
-        self._join(edges.take(edges.rule == Rule.NAME_REGION), [*vetoes, region, country])
+        vetoes, nearby = self.vetoes(Rule.NAME), edges.take(edges.rule == Rule.NAME_REGION)
+        self._join(nearby, [*vetoes, self._by_area(places.region, nearby), self._by_area(places.country, nearby)])
         edges = edges.take(self.companies.apart(edges.left, edges.right) & (edges.rule == Rule.NAME))
-        located = (self.located(self.companies).signature != 0)[self.companies.labels]
+        located = self._located_clusters(self.companies)[self.companies.labels]
         both, companies = located[edges.left] & located[edges.right], self.companies
         # Equal names need not agree with the other rows at their sites, and they never tie.
         same_name = edges.take(both & holds(edges.reason, Finding.SAME_NAME))
@@ -167,7 +170,8 @@ class Ladder:
         self._join(self._cohesive_companies(edges.take(both)), vetoes)
         # A row without a location must not become a bridge between two companies that have one.
         one_name = holds(edges.reason, Finding.UNPLACED) & ~holds(edges.reason, Finding.GENERIC_NAME)
-        self._join(edges.take(~both & one_name), [*vetoes, self.located(self.companies), country])
+        unplaced = edges.take(~both & one_name)
+        self._join(unplaced, [*vetoes, self.located(self.companies), self._by_area(places.country, unplaced)])
         self._join(self._cohesive_companies(edges.take(~both & ~one_name)), [*vetoes, self.located(self.companies)])
 
     def _cohesive_companies(self, edges: Edges) -> Edges:
@@ -184,18 +188,30 @@ class Ladder:
 
     def located(self, clusters: Clusters) -> Veto:
         """Make a veto that keeps apart any two of these clusters that say where they are."""
-        labels, rows = clusters.labels, where(self.clues.places.located)
-        rows = distinct(labels[rows])
-        return Veto.of(Rule.NAMESAKE, Keys(rows, rows.astype(np.uint64) + np.uint64(1)), len(labels))
+        rows = where(self._located_clusters(clusters))
+        return Veto.of(Rule.NAMESAKE, Keys(rows, rows.astype(np.uint64) + np.uint64(1)), len(self.clues))
 
-    def sharing(self, kinds: Iterable[Keys], *also: NDArray[np.int64]) -> Scores:
-        """Score pairs of rows of different companies that share a key, and `also` the pairs with these codes."""
+    def _located_clusters(self, clusters: Clusters) -> Flags:
+        is_located = np.zeros(len(self.clues), np.bool_)
+        is_located[clusters.labels[self.clues.places.located]] = True
+        return is_located
+
+    def _by_area(self, area: Tags, edges: Edges) -> Veto:
+        """Make a veto that keeps apart the companies at the ends of these edges, if they have no area in common."""
+        labels, is_wanted = self.companies.labels, np.zeros(len(area), np.bool_)
+        is_wanted[labels[edges.left]] = is_wanted[labels[edges.right]] = True
+        # Most rows would only repeat the mark of their company's first row.
+        is_wanted |= is_wanted[labels] & (area != area[labels])
+        return Veto.of(Rule.NAMESAKE, Keys.of(area * is_wanted), len(area))
+
+    def sharing(self, kinds: Iterable[Keys], *also: PairCodes) -> PairCodes:
+        """List the pairs of rows of different companies that share a key, and `also` these."""
         codes = in_threads(
             self._pairs_sharing, kinds, self.pairs.index.config.threads if self.pairs.index.is_long else 1
         )
-        return self.pairs.score(*rows_of(distinct(np.concatenate([*codes, *also]))))
+        return distinct(np.concatenate([*codes, *also]))
 
-    def _pairs_sharing(self, keys: Keys) -> NDArray[np.int64]:
+    def _pairs_sharing(self, keys: Keys) -> PairCodes:
         rows, group = self.companies.sharing(keys, self.detail)
         rows = rows[np.lexsort((self.clues.places.region[rows], self.clues.names.whole[rows], group))]
         first, second = Groups(rows, group).neighbours(1 if self.pairs.index.is_long else _REACH)
@@ -203,8 +219,8 @@ class Ladder:
         fullest = np.maximum.reduceat(rank, where(starts_run(group))).astype(np.int32)[group] if len(rows) else rows
         return np.append(either_way(rows[first], rows[second]), either_way(rows, fullest)[rows != fullest])
 
-    def _judge(self, scores: Scores) -> Edges:
-        self.judged.append(edges := self.pairs.judge(scores, "company"))
+    def _judge(self, pairs: PairCodes) -> Edges:
+        self.judged.append(edges := self.pairs.edges(pairs, "company"))
         return edges
 
     def cohesive(

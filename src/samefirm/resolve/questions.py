@@ -60,7 +60,7 @@ def group_questions(ladder: Ladder, groups: Clusters, asked: Edges, is_new: Flag
     limits, group = ladder.pairs.matcher.limits, groups.labels
     least = limits("group").review
     likely = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
-    edges = Edges.concat([ladder.pairs.judge(likely, "group"), ladder.unjoined_groups])
+    edges = Edges.concat([ladder.pairs.edges(likely, "group"), ladder.unjoined_groups])
     edges = edges.take(groups.apart(edges.left, edges.right) & (edges.rule != Rule.NO_NAME))
     if is_new is not None:
         edges = edges.take(is_new[edges.left] | is_new[edges.right])

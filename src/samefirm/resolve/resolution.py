@@ -1,7 +1,7 @@
 """Gives each record of one list a site, a company and a group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from samefirm.answers import Constraint
 from samefirm.arrays.components import reached_by
 from samefirm.arrays.kernels import Floats, Ints
-from samefirm.arrays.keys import Keys, either_way, hashed, shared, where
+from samefirm.arrays.keys import Keys, either_way, hashed, repeated, where
 from samefirm.arrays.memory import give_back_memory
-from samefirm.arrays.order import highest_of_each, numbered, order_of
+from samefirm.arrays.order import highest_of_each, numbered
 from samefirm.arrays.pairs import Pairs
-from samefirm.arrays.threads import side_by_side
+from samefirm.arrays.threads import in_threads, side_by_side
 from samefirm.config import GRAINS
 from samefirm.judge import Edges, Finding, Rule, holds
 from samefirm.judge.facts import Facts, Together
@@ -53,14 +53,19 @@ class Resolution:
     overruled: list[int]  # positions of the `same` constraints that contradict a `different` one or a written rule
     notes: list[str]  # what the user should know, such as written rules that fit no row
 
-    def in_order_of(self, rows: Ints) -> "Resolution":
+    def in_order_of(self, rows: Ints, threads: int = 1) -> "Resolution":
         """Renumber a resolution of a list whose rows were put in this order."""
-        position = inverse(rows)
-        changed: dict[str, Any] = {grain: rows[getattr(self, grain)[position]] for grain in GRAINS}
-        for name in ("merges", "questions", "learned", "compared"):
-            pairs = getattr(self, name)
-            changed[name] = pairs._replace(left=rows[pairs.left], right=rows[pairs.right])
-        return replace(self, rule=self.rule[position], score=self.score[position], **changed)
+        position, names = inverse(rows), [field.name for field in fields(self)]
+
+        def renumbered(name: str) -> Any:
+            found = getattr(self, name)
+            if isinstance(found, Edges | Pairs):
+                return found._replace(left=rows[found.left], right=rows[found.right])
+            if isinstance(found, np.ndarray):
+                return (rows[found] if name in GRAINS else found)[position]
+            return found
+
+        return Resolution(*in_threads(renumbered, names, threads))
 
 
 def resolve(
@@ -137,7 +142,7 @@ def resolve(
 
 def _repeated_ids(origins: pa.Table) -> Keys:
     ids = Keys.of(hashed(one_chunk(origins["id"]))).paired_with(hash_text(origins["source"]))
-    return shared(ids, np.arange(len(origins), dtype=np.int32))
+    return repeated(ids)
 
 
 def _climb_again(ladder: Ladder, groups: Clusters) -> None:
@@ -211,10 +216,12 @@ def _compared(ladder: Ladder) -> Pairs:
 def _rules(ladder: Ladder) -> tuple[NDArray[np.int8], Floats]:
     """Find the rule and score that brought each row to its company's master row, or else its fullest located one."""
     merges, company = Edges.concat(ladder.companies.merges), ladder.companies.labels
-    fullest_first = order_of(ladder.detail.max(initial=0) - ladder.detail)
-    fullest_first = fullest_first[order_of(~ladder.clues.places.located[fullest_first])]
-    fullest_first = np.append(ladder.facts.master, fullest_first)
-    is_first = np.zeros(len(company), np.bool_)
-    is_first[fullest_first[numbered(company[fullest_first]).first]] = True
+    rank = (ladder.clues.places.located.astype(np.int64) << 8 | ladder.detail) << 32
+    rank[ladder.facts.master] = 1 << 48
+    rank -= np.arange(len(rank))
+    highest = np.full(len(rank), -len(rank))
+    np.maximum.at(highest, company, rank)
+    is_first = rank == highest[company]
+    del rank, highest
     pair = reached_by(is_first, merges.left, merges.right)
     return np.append(merges.rule, np.int8(Rule.NEW))[pair], np.append(merges.score, np.float32(1))[pair]

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from samefirm.arrays.kernels import Flags, Floats, Ints
-from samefirm.arrays.keys import Groups, Keys, combine, either_way, hashed, rows_of, shared, where
+from samefirm.arrays.keys import Groups, Keys, combine, either_way, hashed, repeated, rows_of, shared, where
 from samefirm.arrays.order import distinct, starts_run
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns import Field
@@ -56,7 +56,7 @@ def similar_domains(clues: Clues, company: Ints) -> Iterator[tuple[Pairs, Findin
     order = np.lexsort((-domains.row, identity))
     order = order[starts_run(identity[order])]
     rows, text, labels = domains.row[order], domains.text.take(order), domains.labels().take(order)
-    keys = shared(_repeated(deletion_keys(labels)), company[rows])
+    keys = shared(repeated(deletion_keys(labels)), company[rows])
     groups = Groups.of(*keys.take(np.lexsort((keys.row, keys.key))))
     first, second = rows_of(distinct(either_way(*(groups.row[side] for side in groups.neighbours(_REACH)))))
     left, right = rows[first], rows[second]
@@ -86,13 +86,6 @@ def similar_domains(clues: Clues, company: Ints) -> Iterator[tuple[Pairs, Findin
     ):
         some &= plausible
         yield Pairs(left[some], right[some], chance[some]), reason
-
-
-def _repeated(keys: Keys) -> Keys:
-    """Nearly all keys are unique, and sorting them bare is several times faster than sorting their positions."""
-    ordered = np.sort(keys.key)
-    repeats = pa.array(ordered[~starts_run(ordered)])
-    return keys.take(pc.is_in(pa.array(keys.key), repeats).to_numpy(zero_copy_only=False))
 
 
 def _typo_chance(letters: Ints) -> Floats:

@@ -49,7 +49,7 @@ def _place_by_name(ladder: Ladder) -> None:
         wanted = (located[some.left] != located[some.right]) & (some.at("site") >= least)
         return wanted & sites.apart(some.left, some.right) & ~companies.apart(some.left, some.right)
 
-    edges = pairs.judge(pairs.likely_where(may_place), "site")
+    edges = pairs.edges(pairs.likely_where(may_place), "site")
     if edges.is_match.any():
         first, rows = pairs.index.first_copy, where(~located & ~pairs.index.is_first_copy)
         copies = Edges.of(first[rows], rows, 1, Finding.SAME_NAME, True, Rule.SITE, "site")
