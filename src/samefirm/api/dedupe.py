@@ -2,27 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from samefirm.answers import find_constraints
 from samefirm.answers.questions import content_hashes
 from samefirm.api.jobs import Request, working_on
-from samefirm.arrays.kernels import Floats
+from samefirm.arrays.kernels import Flags, Floats, Hashes
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.pairs import Pairs
-from samefirm.arrays.threads import in_threads
+from samefirm.arrays.threads import in_background, in_threads
 from samefirm.config import Config, Rules, load_config
 from samefirm.errors import SamefirmError
 from samefirm.judge import Rule
 from samefirm.match.model import Model, load_model
 from samefirm.pipeline.clusters import find_clusters, given_facts
 from samefirm.pipeline.run import Run, release
-from samefirm.pipeline.shards import Side
-from samefirm.pipeline.stage_files import clear_outdated
+from samefirm.pipeline.shards import Shard, Side
+from samefirm.pipeline.stage_files import clear_outdated, saved
 from samefirm.pipeline.stages import Runner, running
 from samefirm.registers import (
     Registered,
@@ -35,6 +37,7 @@ from samefirm.registers import (
 from samefirm.report import Funnel, Histogram, Section, stage_times
 from samefirm.resolve import Resolution
 from samefirm.resolve.master import check_master
+from samefirm.resolve.order import origin_hashes
 from samefirm.results.amounts import Money
 from samefirm.results.bad_ids import BAD_IDS, bad_ids_notes, bad_ids_table, gives_ids
 from samefirm.results.cluster_ids import cluster_ids, row_hashes
@@ -46,6 +49,7 @@ from samefirm.results.output import CLUSTER_TABLES, Output
 from samefirm.results.phrases import next_steps
 from samefirm.results.queue import most_questions
 from samefirm.results.saved import save_findings, save_register_labels, save_run
+from samefirm.results.survivors import inactive_rows
 from samefirm.results.traits import Traits
 from samefirm.tables import Input, Source, open_sources
 from samefirm.tables.agreement import with_agreed_roles
@@ -145,10 +149,23 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
 def _matched(runner: Runner, run: Run, registers: Registers) -> Registered:
     """Score the list's own pairs, and link its rows to the registers."""
     if not registers.files:
-        runner.complete_until("match", run)
+        runner.complete_until("normalize", run)
+        # Making the index leaves a thread idle.
+        with in_background(partial(_as_written, run, shard) for shard in run.records.shards if run.config.threads > 1):
+            runner.complete_until("match", run, first="block")
         return Registered()
     with runner.completing("match", run):
         return match_registers(registers, run, runner.progress)
+
+
+def _as_written(run: Run, shard: Shard) -> list[NDArray[Any]]:
+    """Return the hashes of the content and of the origin of each of a shard's rows, and which rows are inactive."""
+
+    def read() -> tuple[Hashes, Hashes, Flags]:
+        table = run.records.table(shard).append_column("source", pa.repeat(shard.part.name, shard.size))
+        return content_hashes(table), origin_hashes(table), inactive_rows(table)
+
+    return saved(run.path("normalize", shard, "written"), read)
 
 
 def _bad_ids(run: Run) -> pa.Table:
@@ -172,8 +189,10 @@ def _unknown_sources(sources: Sequence[Source], rules: Rules) -> list[str]:
 def _clustered(lists: Sequence[GivenList], run: Run, found: Resolution, output: Output) -> Clustered:
     side, threads = run.records, run.config.threads
     rows = side.all_rows([own.table for own in lists])
-    content = np.concatenate(list(in_threads(lambda shard: content_hashes(side.table(shard)), side.shards, threads)))
-    hashes = row_hashes(rows, content)
+    written = zip(*in_threads(partial(_as_written, run), side.shards, threads), strict=True)
+    content, origins, inactive = map(np.concatenate, written)
+    hashes = row_hashes(content, origins)
+    del written, origins
     grains, within = {"s": found.site, "c": found.company, "g": found.group}, found.merges.at("company")
     site_id, company_id, group_id = in_threads(
         lambda prefix: cluster_ids(prefix, grains[prefix], hashes), grains, threads
@@ -197,6 +216,7 @@ def _clustered(lists: Sequence[GivenList], run: Run, found: Resolution, output: 
         else None,
         traits=Traits.of(run.normalized, side.shards, output.shows_names, threads),
         content=content,
+        inactive=inactive,
     )
 
 

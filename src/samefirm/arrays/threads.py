@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
@@ -47,6 +48,21 @@ def side_by_side(threads: int, *jobs: Callable[[], Any]) -> list[Any]:
     NumPy and Arrow let other threads run meanwhile.
     """
     return list(in_threads(lambda job: job(), jobs, threads))
+
+
+@contextmanager
+def in_background(jobs: Iterable[Callable[[], object]]) -> Iterator[None]:
+    """Do jobs on one more thread for as long as a block lasts.
+
+    They must be work that is otherwise done on first use, since those that fail or are not reached go unnoticed.
+    """
+    pool = ThreadPoolExecutor(1)
+    try:
+        for job in jobs:
+            pool.submit(job)
+        yield
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class once(Generic[Result]):

@@ -12,6 +12,7 @@ from samefirm.judge import Edges, Rule
 from samefirm.page.catalog import Catalog
 from samefirm.page.overview import Joins, Overview, Rows, Standing, first_rows
 from samefirm.page.runs import QueueOnly, Run, merges_of
+from samefirm.resolve.order import origin_hashes
 from samefirm.results.cluster_ids import cluster_ids, row_hashes
 from samefirm.results.lists import GivenList
 from samefirm.results.saved import Saved
@@ -30,7 +31,7 @@ def overview_of(run: Run, money: str) -> Overview:
     if run.job == "link":
         standing[run.cluster >= run.references], standing[: run.references] = Standing.UNMATCHED, Standing.REFERENCE
     elif isinstance(run, Saved):
-        found, hashes = run.resolution, row_hashes(rows, content)
+        found, hashes = run.resolution, row_hashes(content, origin_hashes(rows))
         labels["company"] = first_rows(found.company, np.argsort(found.rule != Rule.NEW, kind="stable"))
         labels["group"] = labels["company"][found.group]
         merges = Edges.concat([merges, found.merges.take(~found.merges.at("company"))])

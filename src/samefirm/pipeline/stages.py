@@ -17,7 +17,7 @@ from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, order_of
 from samefirm.arrays.pairs import Pairs
-from samefirm.arrays.threads import in_threads
+from samefirm.arrays.threads import in_background, in_threads, side_by_side
 from samefirm.columns import normalize
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import Config
@@ -65,6 +65,7 @@ def prune_shard(run: Run, shard: Shard) -> None:
 
 def match_shard(run: Run, shard: Shard) -> None:
     if run.is_one_list:  # Without rivals or caps, pruning needs no stage of its own.
+        side_by_side(run.index.threads, run.index.lookalikes.complete, lambda: run.index.itself.clues.vetoes)
         paths = [run.path("block", other) for other in run.records.shards]
         right, left, score = load_between(paths, shard.first, shard.first + shard.size)
         threads = run.config.threads if len(paths) == 1 else 1
@@ -101,7 +102,6 @@ _FUNCTIONS = {"normalize": normalize_shard, "block": block_shard, "prune": prune
 _AHEAD: dict[str, Callable[[Run], object]] = {
     "normalize": lambda run: run.is_one_list or run.has("block") or run.index.table,
     "block": lambda run: run.is_one_list or run.index.itself.clues.vetoes,
-    "match": lambda run: run.is_one_list and run.index.lookalikes.complete(),
 }
 
 
@@ -132,13 +132,14 @@ class Runner:
                 advance(shard.size)
         return done
 
-    def complete_until(self, until: str, run: Run) -> None:
+    def complete_until(self, until: str, run: Run, first: str = STAGES[0]) -> None:
         """Run the stages up to this one, short of the last, which saves nothing to resume from."""
-        for stage in STAGES[: STAGES.index(until) + 1]:
+        for stage in STAGES[STAGES.index(first) : STAGES.index(until) + 1]:
             if stage in _FUNCTIONS and not (stage == "prune" and run.is_one_list):
                 self.complete(stage, run, is_last=stage == until)
             if stage == "block":
                 forget_table()
+            if stage == "block" or run.is_one_list:
                 give_back_memory()
 
     @contextmanager
@@ -175,10 +176,9 @@ class Runner:
 
 
 def _meanwhile(results: Iterator[Result], after: int, job: Callable[[], object]) -> Iterator[Result]:
-    """Do a job beside all but the first results. If it fails, whoever needs its work meets the same error."""
+    """Do a job beside all but the first results."""
     yield from islice(results, after)
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(job)
+    with in_background([job]):
         yield from results
 
 

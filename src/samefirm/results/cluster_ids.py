@@ -7,15 +7,13 @@ from samefirm.answers.questions import spelt
 from samefirm.arrays.kernels import Hashes, Ints, offsets_of
 from samefirm.arrays.keys import combine, positions
 from samefirm.arrays.order import order_of, starts_run
-from samefirm.tables.text import hash_text
 
 _DIGITS = 13  # all 64 bits
 
 
-def row_hashes(rows: pa.Table, content: Hashes) -> Hashes:
+def row_hashes(content: Hashes, origins: Hashes) -> Hashes:
     """Return a different hash for each row: of its content, and of which copy of that content it is."""
-    copy = combine(hash_text(rows["source"]), hash_text(rows["id"])) >> np.uint64(40)
-    order = order_of(content << np.uint64(24) | copy)
+    order = order_of(content << np.uint64(24) | origins >> np.uint64(40))
     number = np.empty(len(order), np.uint64)
     number[order] = positions(np.cumsum(starts_run(content[order] << np.uint64(24)), dtype=np.int32))
     return combine(content, number)

@@ -15,7 +15,7 @@ from samefirm.report.text import counted
 from samefirm.results.amounts import Amounts, first_column, titled
 from samefirm.results.cluster_files import Grains
 from samefirm.results.cluster_summary import DedupeResult
-from samefirm.results.deferred import Rows, cells, whole
+from samefirm.results.deferred import Deferred, Rows, cells, whole
 from samefirm.results.phrases import (
     LINES_SHOWN,
     ROWS_SHOWN,
@@ -69,7 +69,7 @@ def report_sections(
     families = np.flatnonzero(grains.groups.count(grains.companies.survivor) > 1)
     for amounts in first_column(grains.sums) or (None,):
         if len(ranked := amounts.among(families, grains.groups.of_row) if amounts else families):
-            yield _largest_groups(whole(result.tables["groups"]), grains, ranked, amounts)
+            yield _largest_groups(result.tables["groups"], grains, ranked, amounts)
     if "bank" in grains.fields and (shared := _shared_accounts(grains, next(iter(money), None))).rows:
         yield shared
     merged = np.flatnonzero(grains.companies.count() > 1)
@@ -179,15 +179,20 @@ def _largest_merges(
     return Table(titled("The largest merges", money), header, lines, len(merged), note=note)
 
 
-def _largest_groups(groups: pa.Table, grains: Grains, ranked: NDArray[np.intp], money: Amounts | None) -> Table:
-    groups = groups.filter(pc.is_in(groups["group_id"], cells(grains.groups.ids, ranked)))
+def _largest_groups(
+    table: pa.Table | Deferred, grains: Grains, ranked: NDArray[np.intp], money: Amounts | None
+) -> Table:
+    weight = np.bincount(grains.groups.of_row, money.floats() if money else None)[ranked]
+    ids = cells(grains.groups.ids, ranked[np.argsort(-weight, kind="stable")[:LINES_SHOWN]])
+    pieces = table.tables() if isinstance(table, Deferred) else [table]
+    groups = pa.concat_tables(piece.filter(pc.is_in(piece["group_id"], ids)) for piece in pieces)
     sums = [field.name for field in groups.schema if pa.types.is_decimal(field.type)]
     groups = groups.sort_by([(sums[money.currency] if money else "rows", "descending")])
     names = [name for name in ("name", "companies", "sites", "rows", *sums) if name in groups.column_names]
     lines = [list(line.values()) for line in groups.select(names)[:LINES_SHOWN].to_pylist()]
     header = [name if name in sums else name.capitalize() for name in names]
     note = "Companies that seem to be of one corporate family. They are added up here, and never merged."
-    return Table(titled("The largest groups", money), header, lines, len(groups), note=note)
+    return Table(titled("The largest groups", money), header, lines, len(ranked), note=note)
 
 
 def by_country(given: pa.ChunkedArray, listed: Rows, survivors: Ints, waiting: Flags) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from samefirm.answers.questions import content_hashes, digests_of
 from samefirm.answers.renames import GivenName, names_at
 from samefirm.arrays.kernels import Flags, Floats, Hashes
-from samefirm.arrays.threads import in_threads
+from samefirm.arrays.threads import in_threads, side_by_side
 from samefirm.config import Config
 from samefirm.judge import Edges, Rule
 from samefirm.judge.rules import JOINING_RULES
@@ -67,6 +68,7 @@ class Clustered:
     registered: Registered = field(default_factory=Registered)
     traits: Traits | None = field(default=None, repr=False)  # if the rows have been normalised already
     content: Hashes | None = field(default=None, repr=False)  # their `content_hashes`, if those are known
+    inactive: Flags | None = field(default=None, repr=False)  # and likewise their `inactive_rows`
 
 
 class ClusterResults:
@@ -85,10 +87,14 @@ class ClusterResults:
         rows, lists = found.rows, found.lists
         output.check_size(len(rows), len(own_columns(lists)))
         self._traits = found.traits or Traits.of_names(rows, output.shows_names, config.rules, config.threads)
-        self._inactive = inactive_rows(rows, config.threads)
+        self._inactive = inactive_rows(rows, config.threads) if found.inactive is None else found.inactive
         self._money = money or Money.of(lists, output.sum, output.priority)
         named, owner = with_whole_names(rows), one_chunk(found.company_id).dictionary_encode().indices.to_numpy()
-        flaws = [] if found.strict_precedence else name_flaws(lists, self._traits, named, owner, config.threads)
+        flaws, fields = side_by_side(
+            config.threads,
+            lambda: [] if found.strict_precedence else name_flaws(lists, self._traits, named, owner, config.threads),
+            lambda: role_fields(named),
+        )
         keep = [*[("source", config.master or "")] * bool(config.master), *output.keep_rules()]
         order, self._notes = survival_order(lists, keep, [self._inactive, *flaws], found.precedence, found.company_id)
         self._held = np.zeros(len(rows), bool) if found.held is None else found.held
@@ -113,8 +119,7 @@ class ClusterResults:
         digests = digests_of(content_hashes(rows) if found.content is None else found.content)
         size = piece_rows(rows)
         self._review = self.queue.deferred(partial(take_from_table, rows), size // 2 + 1, found.doubt_reasons, digests)
-        fields, sums = role_fields(named), self._money.sums
-        self._grains = Grains(sites, companies, groups, lists, rows, fields, sums, size, found.ties)
+        self._grains = Grains(sites, companies, groups, lists, rows, fields, self._money.sums, size, found.ties)
         self._listed_rows = np.flatnonzero(~self._held) if self._held.any() else slice(None)
         self._listed = self._grains.without(self._held, order)
         # The rest of what was found is not held, so that its memory is free for writing.
@@ -172,7 +177,7 @@ class ClusterResults:
             inputs_sentence(grains.lists),
             by_country(countries, self._listed_rows, self._listed.companies.survivor, self._waiting),
         )
-        report = f"Duplicates in {list_names(grains.lists)}", [*sections, *more_sections]
+        report = f"Duplicates in {list_names(grains.lists)}", chain(sections, more_sections)
         return self._output.write(path_of, tables, lambda: self._sheets(result), grains.lists, report, self._threads)
 
     def _merging_rules(self) -> pa.Array:

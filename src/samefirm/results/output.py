@@ -132,7 +132,7 @@ class Output:
         tables: Mapping[str, "Tables"],
         sheets: Callable[[], Mapping[str, pa.Table]],
         lists: Sequence[GivenList],
-        report: tuple[str, Sequence[Section]],
+        report: tuple[str, Iterable[Section]],
         threads: int,
     ) -> dict[str, int]:
         """Stage the files, then fill the database, and return the number of lines in each file.
@@ -141,15 +141,19 @@ class Output:
         """
         pieces = {name: Pieces.of(table) for name, table in tables.items()}
 
-        def workbook() -> None:
-            write_workbook(path_of(WORKBOOK), report[1], sheets() if self.wide else without_accounts(sheets(), lists))
+        def for_people() -> None:
+            title, sections = report[0], list(report[1])
+            write_report(path_of("report.html"), title, sections)
+            if self.xlsx:
+                write_workbook(
+                    path_of(WORKBOOK), sections, sheets() if self.wide else without_accounts(sheets(), lists)
+                )
 
         lines, _ = side_by_side(
             threads,
             lambda: {self._file(name): own.write(path_of(self._file(name)), threads) for name, own in pieces.items()},
-            workbook if self.xlsx else lambda: None,
+            for_people,
         )
-        write_report(path_of("report.html"), *report)
         self.fill_database(path_of, {name: own for name, own in pieces.items() if name != "learned"}, threads)
         return lines
 
