@@ -2,11 +2,12 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
+from time import sleep
 
 import pytest
 
 from samefirm import SamefirmError, Store
-from samefirm.service.workers import MOST_GATHERED, Workers
+from samefirm.service.workers import MOST_GATHERED, Workers, _InThread
 from samefirm.store import engine
 from samefirm.store.served import ServedStore
 
@@ -74,3 +75,17 @@ def test_lookups_are_answered_while_the_keys_are_rebuilt(workers, store, monkeyp
     monkeypatch.setattr(engine, "code_version", lambda *_, **__: "improved")
     Store(store.path).rebuild()
     assert during == [before] == [workers.lookup_many([OKAPI])]
+
+
+def test_the_worker_that_was_busy_last_takes_the_next_lookup(store, monkeypatch):
+    monkeypatch.setattr("samefirm.service.workers._PAUSE", 600)
+    monkeypatch.setattr("samefirm.service.workers._InProcess", _InThread)
+    monkeypatch.setattr(ServedStore, "prepare", lambda _store: None)
+    monkeypatch.setattr(ServedStore, "lookup_many", lambda own, _records: [id(own)])
+    with closing(Workers(store, 2)) as workers:
+        answered_by = set()
+        for _ in range(4):
+            while len(workers._idle) < 2:
+                sleep(0.001)
+            answered_by.update(workers.lookup_many([OKAPI]))
+    assert len(answered_by) == 1

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
-from threading import Condition, Lock, Thread
+from threading import Condition, Thread, current_thread
 from time import monotonic
 from traceback import format_tb
 from typing import Any, NamedTuple, Protocol
@@ -52,7 +52,7 @@ class Workers:
 
     def __init__(self, store: Store, count: int) -> None:
         self._waiting, self._changed, self._is_open = deque[_Task](), Condition(), True
-        self._taking, self._gap = Lock(), 0.0
+        self._idle, self._is_gathering, self._gap = list[Thread](), False, 0.0
         workers = [_InProcess(store, at == 0) for at in range(count)] if count > 1 else [_InThread(store, True)]
         starts = [_Task("prepare", (), Future()) for _ in workers]
         self._threads = [Thread(target=self._work, args=own, daemon=True) for own in zip(workers, starts, strict=True)]
@@ -83,7 +83,7 @@ class Workers:
     def _ask(self, method: str, *arguments: Any) -> Future[Any]:
         with self._changed:
             self._waiting.append(task := _Task(method, arguments, Future()))
-            self._changed.notify()
+            self._changed.notify_all()
         return task.answer
 
     def _work(self, worker: "_InThread | _InProcess", start: _Task) -> None:
@@ -97,15 +97,31 @@ class Workers:
 
     def _next(self) -> list[_Task]:
         """Take the next task, or several single lookups, or nothing after a pause."""
-        with self._taking, self._changed:
-            tasks = [self._waiting.popleft()] if self._has_more(_PAUSE) else []
+        with self._changed:
+            if not self._has_a_turn():
+                return []
+            tasks, self._is_gathering = [self._waiting.popleft()], True
             # Clients that were answered together ask again together. One that is alone never waits.
-            while tasks and tasks[0].is_single and len(tasks) < MOST_GATHERED:
+            while tasks[0].is_single and len(tasks) < MOST_GATHERED:
                 if not (self._has_more(self._gap) and self._waiting[0].is_single):
                     break
                 tasks.append(self._waiting.popleft())
             self._gap *= len(tasks) > 1
+            self._is_gathering = False
+            self._changed.notify_all()
             return tasks
+
+    def _has_a_turn(self) -> bool:
+        """Wait for a task. The worker that was busy last takes it, since the processor still has its memory at hand."""
+
+        def is_next() -> bool:
+            return bool(self._waiting) and self._idle[-1] is own and not self._is_gathering
+
+        self._idle.append(own := current_thread())
+        self._changed.wait_for(lambda: is_next() or not (self._is_open or self._waiting), _PAUSE)
+        found = is_next()
+        self._idle.remove(own)
+        return found
 
     def _has_more(self, seconds: float) -> bool:
         self._changed.wait_for(lambda: self._waiting or not self._is_open, seconds)
