@@ -27,10 +27,14 @@ uncached: set[str] = set()  # the kernels for which no folder could be written
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls. It releases the GIL and is cached on disk."""
 
+    compiled = None
+
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
-        with _ONE_THREAD:
-            compiled = dispatcher_of(function)
+        nonlocal compiled
+        if compiled is None:
+            with _ONE_THREAD:
+                compiled = dispatcher_of(function)
         return compiled(*arguments, **named)
 
     return cast(Function, _implemented_by(call, function))

@@ -35,13 +35,21 @@ def row(ragged: Ragged, index: int) -> NDArray[Any]:
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:
     offsets = np.zeros(lengths.size + 1, np.int32)
-    lengths.cumsum(dtype=np.int32, out=offsets[1:])
+    offsets[1:] = lengths.ravel()
+    _add_up(offsets)
     return offsets
+
+
+@kernel
+def _add_up(values: Ints) -> None:
+    total = 0
+    for at in range(len(values)):
+        values[at] = total = total + values[at]
 
 
 def take_records(records: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     """Take rows of a structured array whole. NumPy's own way goes field by field, and takes several times as long."""
-    return records.view(f"V{records.itemsize}").take(rows).view(records.dtype)
+    return records.view((np.void, records.itemsize)).take(rows).view(records.dtype)
 
 
 def positions_in(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:

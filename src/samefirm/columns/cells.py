@@ -58,7 +58,7 @@ def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:
 def matches(values: pa.StringArray, pattern: str) -> pa.BooleanArray:
     if (few := _few(values)) is None:
         return pc.match_substring_regex(values, pattern)
-    return pa.array([bool(_compiled(pattern).search(value)) for value in few], pa.bool_())
+    return pa.array(np.fromiter(map(_compiled(pattern).search, few), np.bool_))
 
 
 def _few(values: pa.StringArray) -> list[str] | None:

@@ -169,7 +169,9 @@ def tokenize(column: pa.Array, spellings: Mapping[str, str], clean: Cleaner) -> 
     if lengths(column).max(initial=0) > MAX_CHARACTERS:
         column = pc.utf8_slice_codeunits(column, 0, MAX_CHARACTERS)
     tokens = split(column, _COMMAS_AND_HAN)
-    words = split(clean(fold(tokens.vocabulary, spellings)))
+    if (cleaned := clean(fold(tokens.vocabulary, spellings))) is tokens.vocabulary:
+        return tokens
+    words = split(cleaned)
     offsets, ids = gather(words.rows, tokens.rows.values)
     return Words(Ragged(offsets.take(tokens.rows.offsets), ids), words.vocabulary)
 

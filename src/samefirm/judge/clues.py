@@ -31,7 +31,8 @@ from samefirm.judge.rules import ONE_DOOR, Rule
 from samefirm.judge.trust import Distrust, Uses
 from samefirm.judge.vetoes import Veto
 
-NUMBER, DOMAIN = IdentifierKind.NUMBER, IdentifierKind.DOMAIN
+# NumPy takes five times as long to compare a few values with a member of an enum.
+NUMBER, DOMAIN, WEAK, OWN = map(int, (IdentifierKind.NUMBER, IdentifierKind.DOMAIN, Trust.WEAK, Trust.OWN))
 _TRUST_ALL = Distrust()
 _FINDING_OF = {
     Rule.DISAGREE: Finding.DISAGREE,
@@ -139,7 +140,7 @@ class Clues:
     def unchecked(self) -> Flags:
         """Say which rows have a number that is not sound, or that only one court or state counts."""
         found, rows = self.identifiers.values, np.zeros(len(self), np.bool_)
-        rows[found.row[(found.kind == NUMBER) & ((found.trust == Trust.WEAK) | (found.court != 0))]] = True
+        rows[found.row[(found.kind == NUMBER) & ((found.trust == WEAK) | (found.court != 0))]] = True
         return rows
 
     @once
@@ -147,13 +148,13 @@ class Clues:
         """List the vetoes on these rows, strictest first."""
         found, names = self.identifiers.values, self.fields.by_row(read_numerals)
         numerals = Keys.of(names.numerals)
-        websites = found.take(where((found.kind == DOMAIN) & (found.trust != Trust.WEAK)))
-        sound = (found.kind == NUMBER) & (found.trust == Trust.OWN) & (found.country != DUNS)
+        websites = found.keys().take((found.kind == DOMAIN) & (found.trust != WEAK))
+        sound = (found.kind == NUMBER) & (found.trust == OWN) & (found.country != DUNS)
         return [
             self._agreed(),
             self._registered(found.take(where(sound))),
             Veto.of(Rule.TWO_NUMERALS, numerals, len(self), names.series[numerals.row]),
-            Veto.of(Rule.TWO_WEBSITES, websites.keys(), len(self)),
+            Veto.of(Rule.TWO_WEBSITES, websites, len(self)),
         ]
 
     def share_vetoes(self, labels: Ints) -> None:

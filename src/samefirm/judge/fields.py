@@ -36,6 +36,8 @@ class Fields(NamedTuple):
     def clues(self, start: str) -> tuple[Ints, Ints]:
         """The row and the word id of each clue that has this start, such as `alias:`."""
         rows, words = self.words(Field.CLUE)
+        if not len(rows):
+            return rows, words
         own = where(self.lexicon["prefix"][words] == int.from_bytes(start.encode()[:PREFIX_LETTERS]))
         if len(own):
             own = own[as_numpy(pc.starts_with(self.records.vocabulary.take(words[own]), start), np.bool_)]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags
+from samefirm.arrays.kernels import Flags, kernel
 
 Reasons = NDArray[np.int64]
 
@@ -101,16 +101,23 @@ _WORDING = [(int(finding), finding.topic, finding.words) for finding in Finding]
 
 def holds(reasons: Reasons, findings: int) -> Flags:
     """Say which reasons have any of these findings."""
-    return reasons & np.int64(findings) != 0
+    return reasons & int(findings) != 0
 
 
 def as_reasons(findings: Mapping[Finding, Flags]) -> Reasons:
-    """Pack findings into bits. They are gathered byte by byte, which moves an eighth of the memory."""
-    planes = np.zeros((8, len(next(iter(findings.values())))), np.uint8)
-    for finding, found in findings.items():
-        byte, bit = divmod(finding.bit_length() - 1, 8)
-        planes[byte] |= found.view(np.uint8) * np.uint8(1 << bit)
-    return np.ascontiguousarray(planes.T).view("<i8").ravel()
+    """Pack findings into bits."""
+    flags = np.concatenate(list(findings.values())).reshape(len(findings), -1)
+    reasons = np.zeros(flags.shape[1], np.int64)
+    _set_bits(np.fromiter(findings, np.int64), flags, reasons)
+    return reasons
+
+
+@kernel
+def _set_bits(bits: Reasons, flags: Flags, reasons: Reasons) -> None:
+    for at in range(len(bits)):
+        bit, found = bits[at], flags[at]
+        for pair in range(len(reasons)):
+            reasons[pair] |= bit if found[pair] else 0
 
 
 def in_words(reason: int) -> list[str]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints
 from samefirm.arrays.keys import combine, where
-from samefirm.arrays.order import highest_of_each, numbered, starts_run
+from samefirm.arrays.order import numbered, starts_run
 from samefirm.arrays.pairs import Pairs, Rivals, pair_codes
 from samefirm.columns import Field
+from samefirm.columns.phrases import find_sorted
 from samefirm.config import Grain
 from samefirm.judge import Edges, Finding, holds
 from samefirm.judge.fields import Fields
@@ -58,10 +59,10 @@ def shortlist(
 
 def rivals_among(pairs: Pairs, owners: Ints) -> Rivals:
     """Find each pair's rivals, of which another business has one, its best, and the pair's own business none."""
-    codes = pair_codes(pairs.right, owners[pairs.left])
-    first, best = highest_of_each(codes, pairs.score)
-    rivals, number = pairs.take(first)._replace(score=best).rivals(), numbered(codes).number
-    return Rivals(*(column[number] for column in rivals))
+    first, number = numbered(pair_codes(pairs.right, owners[pairs.left]))
+    best = pairs.take(first)
+    np.maximum.at(best.score, number, pairs.score)
+    return Rivals(*(column[number] for column in best.rivals()))
 
 
 def score_rivals(
@@ -95,12 +96,12 @@ def evened(matcher: Matcher, query: Query, candidates: Candidates, scores: Score
 def _with_identifiers(matcher: Matcher, query: Query, pairs: Pairs) -> tuple[Pairs, Flags]:
     """Blocking and pruning look for alike rows, but a sound number joins names that are nothing alike."""
     rows, records = matcher.index.sharing_identifiers(query.clues)
-    identified = np.zeros(len(pairs.left), np.bool_)
     if not len(rows):
-        return pairs, identified
-    shared, some = pair_codes(records, rows), where(np.isin(pairs.right, records))
-    blocked = pair_codes(pairs.right[some], pairs.left[some])
-    identified[some], new = np.isin(blocked, shared), ~np.isin(shared, blocked)
+        return pairs, np.zeros(len(pairs.left), np.bool_)
+    shared = pair_codes(records, rows).view(np.uint64)  # They come sorted.
+    found = find_sorted(shared, pair_codes(pairs.right, pairs.left).view(np.uint64))
+    identified, new = found >= 0, np.ones(len(rows), np.bool_)
+    new[found[identified]] = False
     if not new.any():
         return pairs, identified
     at = pairs.right.searchsorted(records[new], side="right")

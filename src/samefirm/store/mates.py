@@ -8,15 +8,14 @@ import numpy as np
 
 from samefirm.arrays.kernels import Ints
 from samefirm.arrays.keys import Keys, combine
-from samefirm.arrays.order import distinct, numbered
+from samefirm.arrays.order import as_they_come, numbered, order_of
 from samefirm.columns.phrases import find_sorted
 from samefirm.store.choices import MASTER
 from samefirm.store.companies import voted_names
-from samefirm.store.database import AMONG, Database, Longs, column, integers, many
-from samefirm.store.engine import Engine, Indexed
+from samefirm.store.database import AMONG, Database, Longs, integers, many
+from samefirm.store.engine import INDEXED, Engine, Indexed
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
-from samefirm.store.neighbourhood import places_in_store
 from samefirm.store.queue import HELD_ROWS
 from samefirm.store.sightings import to_json
 
@@ -43,16 +42,18 @@ def with_mates(db: Database, indexed: Indexed, near: Ints) -> tuple[Ints, Longs]
 
     A company's other rows can only veto, so of those with the same marks one is enough, unless a rule names rows.
     """
-    wanted = f"members WHERE company IN (SELECT company FROM members WHERE row {AMONG})"
-    rows, company = integers(db, ["row", "company"], wanted, many(indexed.rows[near]))
-    is_sure = (mates := find_sorted(indexed.rows.view(np.uint64), rows.view(np.uint64))) >= 0
-    if doubted := column(db, f"SELECT * FROM {HELD_ROWS}"):  # They were edited so much that they may be other firms.
-        is_sure &= ~np.isin(rows, doubted)
-    mates, company = mates[is_sure], company[is_sure]
-    if not (indexed.written.together or indexed.written.apart):
-        mates = mates[numbered(combine(indexed.index.veto_marks[mates], company.view(np.uint64))).first]
-    mates = distinct(np.append(near, mates))
-    return mates, places_in_store(db, indexed.rows[mates])
+    # A held row was edited so much that it may be another firm.
+    wanted = f"""members WHERE company IN (SELECT company FROM members WHERE row {AMONG})
+        AND {INDEXED} AND row NOT IN {HELD_ROWS}"""
+    found = integers(db, ["row", "site", "company", "grp"], wanted, many(indexed.rows[near]))
+    found = found.take(order_of(found[0]), axis=1)
+    mates, places = find_sorted(indexed.rows.view(np.uint64), found[0].view(np.uint64)), found[1:]
+    if indexed.written.together or indexed.written.apart:
+        return mates, places
+    is_wanted = np.zeros(len(mates), np.bool_)
+    is_wanted[as_they_come(combine(indexed.index.veto_marks[mates], places[COMPANY].view(np.uint64))).first] = True
+    is_wanted[mates.searchsorted(near)] = True
+    return mates[is_wanted], places[:, is_wanted]
 
 
 def labels_of(db: Database, engine: Engine, companies: Collection[int]) -> dict[int, Label]:

@@ -151,7 +151,7 @@ def replace_where(values: pa.StringArray, where: NDArray[np.bool_], new: pa.Stri
         return values
     rows = np.arange(len(values))
     rows[where] = len(values) + np.arange(len(new))
-    return pa.concat_arrays([values, new.cast(values.type)]).take(rows)
+    return pa.concat_arrays([values, new if new.type == values.type else new.cast(values.type)]).take(rows)
 
 
 def raw_bytes(values: pa.StringArray) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

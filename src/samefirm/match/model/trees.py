@@ -96,23 +96,20 @@ class Forest:
         count = len(next(iter((columns or features).values())) if only is None else only)
         columns = columns if only is None else {at: column[only] for at, column in columns.items()}
         out, bins = np.zeros(count, np.float32), np.empty((-(-count // BLOCK), len(self.features), BLOCK), np.uint8)
+        for name, value in self.constants.items():
+            columns[self.features.index(name)] = np.full(count, value, np.float32)
         if count < _FEW:
-            values = self.blank(count)
-            if columns:
-                values[list(columns)] = list(columns.values())
-            _bin_lines(self._trees.edges, 0, values, bins)
+            values = np.concatenate([np.zeros(0, np.float32), *columns.values()], dtype=np.float32)
+            _bin_lines(self._trees.edges, np.fromiter(columns, np.intp), values.reshape(len(columns), count), bins)
         else:
-            columns |= {
-                self.features.index(name): np.full(count, np.float32(value)) for name, value in self.constants.items()
-            }
             for at, column in columns.items():
-                _bin_lines(self._trees.edges, at, np.ascontiguousarray(column, np.float32).reshape(1, -1), bins)
+                _bin_lines(self._trees.edges, np.array([at]), np.ascontiguousarray(column, np.float32)[None], bins)
         _score(self._trees, bins, np.empty((_TREES, BLOCK), np.uint8), out)
         return out
 
 
 def sigmoid(log_odds: NDArray[Any]) -> Floats:
-    return (1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))).astype(np.float32)
+    return (1 / (1 + np.exp(-log_odds.clip(-30, 30)))).astype(np.float32, copy=False)
 
 
 def _entries(block: str) -> dict[str, str]:
@@ -140,12 +137,12 @@ def _parents_first(tree: dict[str, str], tests: NDArray[Any], leaves: Floats) ->
 
 
 @kernel
-def _bin_lines(edges: Ragged, first_feature: int, values: Floats, bins: Bytes) -> None:
+def _bin_lines(edges: Ragged, features: Positions, values: Floats, bins: Bytes) -> None:
     """Turn the values of some features into `bins`, which has a line for each block and feature."""
     for line in range(len(values)):
         for block in range(len(bins)):
             some = values[line, block * BLOCK : (block + 1) * BLOCK]
-            _bin(row(edges, first_feature + line), some, bins[block, first_feature + line, : len(some)])
+            _bin(row(edges, features[line]), some, bins[block, features[line], : len(some)])
 
 
 @kernel
