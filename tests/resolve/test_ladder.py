@@ -1,7 +1,5 @@
 """The rungs, with the matcher's scores stated."""
 
-from itertools import combinations
-
 import pytest
 
 from samefirm import SamefirmError
@@ -391,11 +389,3 @@ def test_a_name_of_words_that_many_strangers_have_is_no_reason_to_merge_but_a_ch
     assert ladder(namesakes).companies == [[0, 1]]
     assert ladder(namesakes + strangers).companies[:2] == [[0], [1]]
     assert len(ladder(chain).companies) == 1
-
-
-@pytest.mark.parametrize(("forms", "companies"), [("Inc Inc LLC LLC Corp LP", 8), ("Inc Inc Inc Inc Inc Inc", 1)])
-def test_a_name_under_many_legal_forms_is_many_firms_which_rows_without_a_form_do_not_bridge(ladder, forms, companies):
-    streets = ["Mill", "Dock", "Castle", "Quarry", "Station", "Harbour", "Orchard", "Bridge"]
-    names = [f"Torvexa Brindle {form}" for form in forms.split()] + ["Torvexabrindle"] * 2
-    rows = [at(name, f"{number + 1} {streets[number]} Road") for number, name in enumerate(names)]
-    assert len(ladder(rows, dict.fromkeys(combinations(range(8), 2), (0, 0.9, 0.9))).companies) == companies

@@ -22,6 +22,15 @@ def test_a_pair_scores_lower_in_a_list_that_never_repeats_a_name(tmp_path):
     assert in_register.score < in_ledger.score
 
 
+def test_in_such_a_list_a_pair_scores_lower_the_more_names_are_like_it(tmp_path):
+    def cost(classes):
+        names = [f"Quorvane Income Fund Class A{letter}" for letter in classes] + [f"Okapi {at}" for at in range(3000)]
+        samefirm.dedupe(pa.table({"id": range(len(names)), "name": names}), out=tmp_path)
+        return samefirm.explain(tmp_path, "0", "1", grain="company").adjustments.get("other names like these", 0)
+
+    assert cost("FHJKLMNQRUV") < cost("FHJ") < cost("FH") == 0
+
+
 def test_peoples_names_make_no_group():
     names = [f"{given} Pellworth" for given in ("Susan", "Martin", "Helen")] + [
         "Susan Okonski",

@@ -92,7 +92,7 @@ class Finding(IntEnum):
     OWN_NUMBER = 3, "unspoken"  # the same sound number, of a kind that no tax group shares
     RESPELT = 58, "unspoken"  # the word that says most of the name is not the same in both, nor cut short
     CUT_AND_ADDED = 59, "unspoken"  # the name with a word more has one of the other's words cut short
-    NAMESAKE = 60, "unspoken"  # in two places, a name that the list shows many strangers to have
+    NAMESAKE = 60, "unspoken"  # the names share only what the list shows strangers to share
     SHARED_VALUE = 61, "unspoken"  # a number, domain or email, however little it is to be trusted
 
 

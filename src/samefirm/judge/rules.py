@@ -21,6 +21,7 @@ TOGETHER = ONE_DOOR | F.SAME_STREET | F.SIMILAR_ADDRESS | F.SAME_PLACE | F.SAME_
 OTHER_TOWN = F.OTHER_PLACE | F.OTHER_REGION
 APART = OTHER_TOWN | F.OTHER_NUMBER | F.OTHER_STREET | F.FAR
 _TWO_FIRMS = F.OTHER_LEGAL_FORM | F.OTHER_COUNTRY  # Under one name, these leave the pair to the matcher.
+ANYONES_NAME = F.GENERIC_NAME | F.NAMESAKE
 IDENTIFIERS = F.SAME_REGISTRATION | F.UNCHECKED_NUMBER | F.OWN_WEBSITE | F.FOREIGN_HOST | F.SAME_ACCOUNT
 
 # The scores that the rules give to what they doubt. They are estimates, which serve to order the queue.
@@ -138,7 +139,11 @@ def has_new_website(has: Has) -> Flags:
 def _one_name_nearby(has: Has) -> Flags:
     """Last words that differ may name two sites of a firm. In one street they may as well name two of its funds."""
     two_parts = has(F.SAME_STREET | F.SIMILAR_ADDRESS) & has(F.MORE_WORDS | F.SIMILAR_NAME | F.OTHER_NAME)
-    return has(F.SAME_AREA) & (~has(F.GENERIC_NAME) | has(F.SAME_ADDRESS)) & ~has(_TWO_FIRMS) & ~two_parts
+    return has(F.SAME_AREA) & (~has(ANYONES_NAME) | has(F.SAME_ADDRESS)) & ~has(_TWO_FIRMS) & ~two_parts
+
+
+def _namesakes(has: Has) -> Flags:
+    return has(F.NAMESAKE) & ~has(ONE_DOOR | F.SAME_STREET | F.SIMILAR_ADDRESS | F.SHARED_VALUE)
 
 
 def _loose_name(has: Has) -> Flags:
@@ -172,11 +177,12 @@ RULES = (
     Line(Rule.DOMAIN, JOIN, GROUP, _one_domain),
     Line(Rule.IDENTIFIER, JOIN, COMPANY + GROUP, lambda has: has(F.SAME_ACCOUNT) & has(NAMES_AGREE)),
     Line(Rule.NAME_REGION, JOIN, COMPANY + GROUP, _one_name_nearby),
-    Line(Rule.NAME, JOIN, COMPANY + GROUP, lambda has: has(F.UNPLACED) & ~has(_TWO_FIRMS | F.GENERIC_NAME)),
+    Line(Rule.NAME, JOIN, COMPANY + GROUP, lambda has: has(F.UNPLACED) & ~has(_TWO_FIRMS | ANYONES_NAME)),
     Line(Rule.NO_NAME, STOP, GRAINS, lambda has: has(F.NO_NAME)),
     Line(Rule.OTHER_TRADE, STOP, SITE + COMPANY, lambda has: has(F.OTHER_TRADE) & ~has(F.SAME_PHONE)),
     Line(Rule.UNCHECKED_NUMBERS, STOP, SITE + COMPANY, lambda has: has(F.OTHER_UNCHECKED) & ~has(NAMES_AGREE)),
-    Line(Rule.NAMESAKE, STOP, GRAINS, lambda has: has(F.NAMESAKE)),
+    Line(Rule.NAMESAKE, STOP, SITE + COMPANY, lambda has: _namesakes(has) & has(F.OTHER_STREET | OTHER_TOWN)),
+    Line(Rule.NAMESAKE, STOP, GROUP, _namesakes),
     Line(Rule.LOOSE_NAME, STOP, SITE + COMPANY, _loose_name),
     Line(Rule.NO_FIRM, STOP, GROUP, lambda has: has(F.NO_FIRM)),
     Line(Rule.SITE, TRUST, SITE, lambda has: has(TOGETHER)),

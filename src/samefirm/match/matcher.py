@@ -19,6 +19,7 @@ from samefirm.judge.rules import IDENTIFIERS, TOGETHER
 from samefirm.match.blocking import Effort
 from samefirm.match.features import Features, matcher_features, pruner_features
 from samefirm.match.features.findings import read_findings
+from samefirm.match.features.lookalikes import LOG_ODDS
 from samefirm.match.index import Index, Query
 from samefirm.match.learning import FARTHEST, Learned, learn
 from samefirm.match.model import Model
@@ -100,12 +101,21 @@ class Matcher:
         found = Scores.concat(list(in_threads(score, parts, self.index.config.threads)))
         log_odds = found.log_odds + np.array([self.odds_of_list(grain) for grain in grains], np.float32)
         for at, grain in enumerate(grains):
-            log_odds[:, at] += self.odds_of_length(grain, found.reason)
+            log_odds[:, at] += self.odds_of_length(grain, found.reason) + self.odds_of_sisters(grain, found)
         return found._replace(log_odds=np.maximum.accumulate(log_odds, axis=1))
 
     def odds_of_list(self, grain: Grain) -> float:
         """Return what to add to the log-odds of two rows, for how often their list repeats a name."""
         return 0.0 if grain == "group" else self.index.lookalikes.log_odds  # That says nothing of families.
+
+    def odds_of_sisters(self, grain: Grain, pairs: Scores) -> Floats:
+        """In a list that seldom repeats a name, a row has one duplicate at most. Its look-alikes share that chance."""
+        cleanness = min(self.odds_of_list(grain), 0) / LOG_ODDS[0]
+        if not cleanness or (self.model.one_list and grain == self.model.grain):
+            return np.zeros(len(pairs.left), np.float32)
+        others = np.maximum(*map(self.index.lookalikes.sisters, pairs[:2])).clip(2).astype(np.float32) - 1
+        differ = ~holds(pairs.reason, Finding.SAME_NAME) | holds(pairs.reason, Finding.OTHER_LEGAL_FORM)
+        return (-cleanness * np.log(others) * differ).astype(np.float32)
 
     def odds_of_length(self, grain: Grain, reason: Reasons) -> Floats:
         """The longer a list, the more strangers start with one word, or have one name in two places.

@@ -20,5 +20,5 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     edges = ladder.pairs.edges(np.append(shared, sure), "group", ladder.joinable)
     del shared, sure
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
-    groups.join(ladder.cohesive(edges, groups, "group", ties=False), forbidden, ties=False)
+    groups.join(ladder.cohesive(edges, groups, "group", ties=False), [*forbidden, ladder.namesakes()], ties=False)
     ladder.unjoined_groups = edges.take(groups.apart(edges.left, edges.right))

@@ -17,7 +17,7 @@ from samefirm.config import GRAINS, Grain
 from samefirm.judge import LOWEST, Edges, Finding, Rule, holds
 from samefirm.judge.facts import Facts, Together
 from samefirm.judge.identifiers import IdentifierKind
-from samefirm.judge.rules import ONE_NAME, STRICTEST_FIRST, TOGETHER, has_new_website, overrides
+from samefirm.judge.rules import ANYONES_NAME, ONE_NAME, STRICTEST_FIRST, TOGETHER, has_new_website, overrides
 from samefirm.judge.vetoes import Veto
 from samefirm.match.scores import Scores
 from samefirm.resolve.clusters import Clusters
@@ -147,7 +147,7 @@ class Ladder:
         """Join one distinctive name in one area, and then whatever the matcher is sure is one company."""
         clues, places = self.clues, self.clues.places
         names = clues.all_names()
-        names = names.take(~self.pairs.index.lookalikes.has_common_name[names.row])  # Blocking finds those at one door.
+        names = names.take(~self.pairs.index.lookalikes.common.name[names.row])  # Blocking finds those at one door.
         names = shared(names, self.companies.labels)
         worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))
         edges = self.joinable(
@@ -159,7 +159,7 @@ class Ladder:
         edges = edges.take(~tied[self.companies.labels[edges.left]] & ~tied[self.companies.labels[edges.right]])
         if not len(edges.left):
             return
-        vetoes, nearby = self.vetoes(Rule.NAME), edges.take(edges.rule == Rule.NAME_REGION)
+        vetoes, nearby = [*self.vetoes(Rule.NAME), self.namesakes()], edges.take(edges.rule == Rule.NAME_REGION)
         self._join(nearby, [*vetoes, self._by_area(places.region, nearby), self._by_area(places.country, nearby)])
         edges = edges.take(self.companies.apart(edges.left, edges.right) & (edges.rule == Rule.NAME))
         located = self._located_clusters(self.companies)[self.companies.labels]
@@ -169,7 +169,7 @@ class Ladder:
         self._join(self.cohesive(same_name, companies, "company", ties=False), vetoes)
         self._join(self._cohesive_companies(edges.take(both)), vetoes)
         # A row without a location must not become a bridge between two companies that have one.
-        one_name = holds(edges.reason, Finding.UNPLACED) & ~holds(edges.reason, Finding.GENERIC_NAME)
+        one_name = holds(edges.reason, Finding.UNPLACED) & ~holds(edges.reason, ANYONES_NAME)
         unplaced = edges.take(~both & one_name)
         self._join(unplaced, [*vetoes, self.located(self.companies), self._by_area(places.country, unplaced)])
         self._join(self._cohesive_companies(edges.take(~both & ~one_name)), [*vetoes, self.located(self.companies)])
@@ -185,6 +185,11 @@ class Ladder:
         is_plain = np.bincount(thicket[rows[names]], minlength=len(thicket))[thicket[edges.left]] <= _FEW_NAMES
         edges = edges.take(is_plain | holds(edges.reason, ONE_NAME | Finding.INITIALS | TOGETHER))
         return self.cohesive(edges, self.companies, "company", self.sites.merges)
+
+    def namesakes(self) -> Veto:
+        """Make a veto that keeps a common name's rows in two streets apart, so that no misspelt row bridges them."""
+        streets = self.clues.places.street * self.pairs.index.lookalikes.common.name
+        return Veto.of(Rule.NAMESAKE, Keys.of(streets), len(streets))
 
     def located(self, clusters: Clusters) -> Veto:
         """Make a veto that keeps apart any two of these clusters that say where they are."""

@@ -68,6 +68,7 @@ def explain_pair(
     if query is matcher.index.itself:
         adjustments["how often the list repeats a name"] = matcher.odds_of_list(grain)
         adjustments["the length of the list"] = round(float(matcher.odds_of_length(grain, scores.reason)[0]), 1)
+        adjustments["other names like these"] = round(float(matcher.odds_of_sisters(grain, scores)[0]), 1)
         adjustments = {cause: amount for cause, amount in adjustments.items() if amount}
     if matcher.weights:
         adjustments |= matcher.weights[grain].explain(matcher.index.columns.levels(query.records, *scores[:2])[0])

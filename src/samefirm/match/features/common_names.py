@@ -1,24 +1,110 @@
-"""Finds the names that strangers plainly share, since a list has them at many doors and under many legal forms."""
+"""Finds the starts of names, and the whole names, that a list shows strangers to share.
+
+A family has many names at a few doors, and a chain a few names at many doors. A surname or a town has many at many.
+A start is a name's first word, or two or three.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes
-from samefirm.arrays.keys import combine, where
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, kernel, mix, position
+from samefirm.arrays.keys import combine, taken, where
 from samefirm.arrays.order import as_they_come
+from samefirm.columns.field_words import Field, FieldWords, words_of
+from samefirm.columns.lexicon import RARITY_RANGE, Lexicon, References
+from samefirm.match.features.knowledge import Kind, Knowledge, knowledge, slot_of
 
-_LEAST_DOORS, _LEAST_FORMS = 6, 3
-_OF_ONE_FIRM = 0.7  # the least share of its doors at which one firm has its true legal form
+# In GLEIF's records, firms with one first word are mostly a family up to the first count, and seldom from the second.
+_FEW_STRANGERS, _MANY_STRANGERS = 3, 8
+# In a list that is shorter than this, fewer meet by chance, so it takes more to tell them from a conglomerate's firms.
+_LONG_ROWS, _MOST_IN_A_FAMILY = 300_000, 12
+_LIKELY = 0.1  # the expected number of strangers that have some words, from which sharing these shows nothing
+_ABOVE_CHANCE = 6  # A name that stands this many times as often as its two parts would by chance is one firm's.
 
 
-def are_common(name: Hashes, form: Hashes, door: Hashes, counted: Flags) -> Flags:
-    """Say which rows have such a name. A hash of 0 stands for none."""
-    first, number = as_they_come(name)
-    rows = where(counted & (name != 0) & (form != 0) & (door != 0))
-    rows = rows[np.bincount(number[rows])[number[rows]] >= _LEAST_DOORS]
-    firms = combine(name[rows], form[rows])
-    at_doors = as_they_come(combine(firms, door[rows])).first
-    one_of_each, firm = as_they_come(firms[at_doors])
-    names, doors, most = number[rows[at_doors[one_of_each]]], np.bincount(firm), np.zeros(len(first), np.int64)
-    np.maximum.at(most, names, doors)
-    forms, total = (np.bincount(names, weights, len(first)) for weights in (None, doors))
-    return ((total >= _LEAST_DOORS) & (forms >= _LEAST_FORMS) & (most < _OF_ONE_FIRM * total))[number]
+class Common(NamedTuple):
+    weight: Floats  # for each row, the weight of words that a stranger's name may share with it, if both start alike
+    name: Flags  # whether strangers have its whole name
+
+
+class _Parts(NamedTuple):
+    """Of some rows' names, each cut after its start."""
+
+    row: Ints
+    start: Hashes  # with the country, since a firm's arms abroad are many names at many doors too
+    following: Hashes  # the next word that names no place or site
+    rest: Hashes  # all later words but the vague ones
+    country: Hashes
+    weight: Floats  # of the start
+    counts: Flags  # Each name counts once at each door.
+
+
+def find_common(references: References, alike: Sequence[NDArray[np.int8]], door: Hashes, counted: Flags) -> Common:
+    """Read this from the `counted` rows that have a door. `alike` counts the names with a row's first word, and two."""
+    common, with_many = Common(np.zeros(len(door), np.float32), np.zeros(len(door), np.bool_)), []
+    few = min(_FEW_STRANGERS * max(_LONG_ROWS / (counted.sum() + 1), 1) ** 0.5, _MOST_IN_A_FAMILY)
+    for length, names in enumerate([*alike, alike[-1]], 1):
+        rows = where((names > few) & (references.records.count(Field.NAME) >= length))
+        parts = _Parts._make([rows, *(np.zeros(len(rows), kind) for kind in [*[np.uint64] * 4, np.float32, np.bool_])])
+        _cut(references.records.words, references.lexicon, knowledge(), length, parts)
+        placed, at_door = where(counted[rows] & (door[rows] != 0)), combine(parts.start + parts.rest, door[rows])
+        parts.counts[placed[as_they_come(at_door[placed]).first]] = True
+        strangers = _strangers(parts, door[rows])
+        some = where(strangers > few)
+        weight = parts.weight[some] + np.log(strangers[some] / _LIKELY) / RARITY_RANGE
+        common.weight[rows[some]] = np.maximum(common.weight[rows[some]], weight)
+        with_many.append(taken(parts, where(strangers > max(few, _MANY_STRANGERS))))
+    parts = _Parts._make(map(np.concatenate, zip(*with_many, strict=True)))
+    common.name[parts.row[_are_by_chance(parts)]] = True
+    return common
+
+
+def _strangers(parts: _Parts, door: Hashes) -> Floats:
+    """Estimate how many unrelated firms have each name's start."""
+    (first, number), counting = as_they_come(parts.start), where(parts.counts)
+    starts, total = number[counting], np.bincount(number[counting], minlength=len(first)).clip(1)
+
+    def variety(values: Hashes) -> NDArray[np.float64]:
+        """Return the number of equally frequent values that would agree as often as those of each start do."""
+        own = as_they_come(combine(parts.start[counting], values[counting])).number
+        return total**2 / np.bincount(starts, np.bincount(own)[own], len(first)).clip(1)
+
+    doors = variety(door) ** 2 / total  # They count for less as more names share them.
+    return np.minimum(variety(parts.following), doors).astype(np.float32)[number]
+
+
+def _are_by_chance(parts: _Parts) -> Flags:
+    """Say which names stand at several doors, but at about as many as their starts and their rests would by chance."""
+
+    def doors(keys: Hashes) -> Floats:
+        first, number = as_they_come(keys)
+        return np.bincount(number, parts.counts, len(first)).astype(np.float32)[number]
+
+    seen = doors(combine(parts.start, parts.rest))
+    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country)
+    return (seen > 1) & (seen < _ABOVE_CHANCE * doors(parts.start) * share)
+
+
+@kernel
+def _cut(words: FieldWords, lexicon: Lexicon, known: Knowledge, length: int, parts: _Parts) -> None:
+    for at in range(len(parts.row)):
+        record = parts.row[at]
+        name, town = words_of(words, record, Field.NAME), words_of(words, record, Field.PLACE)
+        for word in words_of(words, record, Field.COUNTRY):
+            parts.start[at] = parts.country[at] = lexicon[word].hash
+        for word in name[:length]:
+            parts.start[at] = mix(parts.start[at] + lexicon[word].hash)
+            parts.weight[at] += lexicon[word].name_weight
+        for word in name[length:]:
+            own = lexicon[word].hash
+            entry = known[slot_of(known, own)]
+            is_place = (
+                entry.place > 0 or entry.kind in (Kind.NATION.value, Kind.SITE.value) or position(town, word) >= 0
+            )
+            if not (parts.following[at] or is_place):
+                parts.following[at] = own
+            if entry.kind != Kind.VAGUE.value:
+                parts.rest[at] += mix(own)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Floats
+from samefirm.arrays.keys import taken
 from samefirm.judge.findings import Finding, Reasons, as_reasons
 from samefirm.match.features.names import LEGAL_FORM_CHANGED, ONE_INITIAL
 from samefirm.match.features.sets import Features
@@ -14,13 +15,19 @@ from samefirm.match.features.traps import BRAND, EVERYDAY
 def read_findings(features: Features, meanings: bool) -> Reasons:
     """What the names are known to mean takes long to find, and no rule for sites reads it."""
     found = dict([*_of_names(features, meanings), *_of_places(features), *_of_contacts(features)])
-    if meanings and (common := features.context.lookalikes.has_common_name[features.pairs.left]).any():
-        apart = found[Finding.OTHER_STREET] | found[Finding.OTHER_PLACE] | found[Finding.OTHER_REGION]
-        for close in (Finding.SAME_STREET, Finding.SIMILAR_ADDRESS, Finding.NEARBY, Finding.SAME_PHONE):
-            apart &= ~found[close]
-        found[Finding.NAMESAKE] = common & apart & ~found[Finding.SHARED_VALUE]
-        found[Finding.GENERIC_NAME] |= common & found[Finding.SAME_NAME]
+    if meanings:
+        found[Finding.NAMESAKE] = _by_chance(features)
     return as_reasons(found)
+
+
+def _by_chance(f: Features) -> Flags:
+    """Say which pairs share no more of their names than strangers in the list do."""
+    common, (left, right, _) = f.context.lookalikes.common, f.pairs
+    weight, is_common = taken(common, left)
+    if f.sides.records is f.sides.references:  # A misspelt name has no strangers, so either row may show them.
+        weight, is_common = np.maximum(weight, common.weight[right]), is_common | common.name[right]
+    by_start = (f["same_first_words"] > 0) & (f["name_shared_weight"] < weight)
+    return np.where(f["extra_telling_most"] == 0, is_common, by_start)
 
 
 def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:

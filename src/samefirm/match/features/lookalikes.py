@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, kernel, mix
-from samefirm.arrays.keys import combine, distinct_values
+from samefirm.arrays.keys import combine, distinct_values, taken
 from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
 from samefirm.columns.field_words import Field, FieldWords, words_of
-from samefirm.columns.lexicon import Lexicon, References, followed_by
+from samefirm.columns.lexicon import Lexicon, References
 from samefirm.columns.records import Records
 from samefirm.match.features import first_words
-from samefirm.match.features.common_names import are_common
+from samefirm.match.features.common_names import Common, find_common
 from samefirm.match.features.knowledge import Kind, Knowledge, is_plain_word, knowledge, slot_of
 from samefirm.match.features.names import LEGAL_FORM_CHANGED
 from samefirm.match.features.rows import MANY_REFERENCES
@@ -34,17 +34,15 @@ class _Keys(NamedTuple):
     """A hash for each row, 0 for none."""
 
     name: Hashes
-    letters: Hashes  # of the name without its spaces
     first_word: Hashes
     two_words: Hashes
     door: Hashes
-    form: Hashes
     entity: Hashes  # of the name and legal form, and of the place if strangers may well have that name
 
 
 class _Counted(NamedTuple):
     names: NDArray[np.int8]  # for each of `FEATURES` and each row, the different names that share it
-    has_common_name: Flags
+    common: Common
     log_odds: float
 
 
@@ -67,9 +65,13 @@ class Lookalikes:
         return self._counted.log_odds
 
     @property
-    def has_common_name(self) -> Flags:
-        """Say which rows have a name that strangers in this list plainly share."""
-        return self._counted.has_common_name
+    def common(self) -> Common:
+        """Return what each row's name has in common with strangers' in this list."""
+        return self._counted.common
+
+    def sisters(self, rows: Ints) -> NDArray[np.int8]:
+        """Count the different names that have a row's first two words, or its first word and its door."""
+        return np.maximum(self._counted.names[1, rows], self._counted.names[3, rows])
 
     def compare(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
         """Each count holds for the pairs that differ in their names and share what it counts, and is 0 for others."""
@@ -108,7 +110,7 @@ class Lookalikes:
     def _counted(self) -> _Counted:
         if self._whole:
             whole, rows = self._whole
-            return _Counted(whole._counted.names[:, rows], whole.has_common_name[rows], whole.log_odds)
+            return _Counted(whole._counted.names[:, rows], taken(whole.common, rows), whole.log_odds)
         keys, counted = self._keys(), self._is_counted
         names = [distinct_values(key, keys.name, counted) for key in (keys.first_word, keys.two_words, keys.door)]
         # A firm's arms abroad may all give its door, and differ only in their legal forms.
@@ -116,7 +118,7 @@ class Lookalikes:
         counts = np.stack([some.clip(1, MANY_REFERENCES).astype(np.int8) for some in names])
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
-        common = are_common(keys.letters, keys.form, keys.door, counted)
+        common = find_common(self._references, [counts[0], counts[1]], keys.door, counted)
         return _Counted(counts, common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
 
@@ -135,7 +137,6 @@ def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, keys: _Keys) ->
             is_generic &= entry.place + entry.person > 0 or is_plain_word(entry) or lexicon[name[at]].length < 3
             is_public |= entry.kind == Kind.PUBLIC.value
             keys.name[record] = mix(keys.name[record] + word)
-            keys.letters[record] = followed_by(keys.letters[record], lexicon[name[at]])
             if at < 2:
                 keys.two_words[record] = keys.name[record]
             if at < 1:
@@ -146,7 +147,5 @@ def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, keys: _Keys) ->
             for word in words_of(words, record, field):
                 if field == Field.NUMBER or field == Field.STREET:
                     keys.door[record] += mix(lexicon[word].hash)
-                if field == Field.LEGAL:
-                    keys.form[record] += mix(lexicon[word].hash)
                 if needs_place or field == Field.LEGAL:
                     keys.entity[record] += mix(lexicon[word].hash)
