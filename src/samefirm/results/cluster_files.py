@@ -20,6 +20,7 @@ from samefirm.results.lists import GivenList, free_headers, own_columns
 from samefirm.results.shown_names import family_heads, with_whole_names
 from samefirm.results.survivors import ColumnToMerge, RankedClusters
 from samefirm.tables.currencies import currency_header
+from samefirm.tables.spill import filtered
 from samefirm.tables.text import holds_any, trimmed
 
 _FIELDS = tuple(role for role in ROLES if role not in ("id", "status"))
@@ -84,8 +85,9 @@ class Grains(NamedTuple):
         for new, old in ((companies, self.companies), (groups, self.groups)):
             new.names = [(int(kept.searchsorted(row)), name) for row, name in old.names if not held[row]]
         flags = np.split(~held, np.cumsum([len(own.table) for own in self.lists])[:-1])
-        lists = [own._replace(table=own.table.filter(stay)) for own, stay in zip(self.lists, flags, strict=True)]
-        rows, sums = self.rows.filter(~held), [amounts.take(kept) for amounts in self.sums]
+        rows, *tables = filtered([self.rows, *(own.table for own in self.lists)], [~held, *flags])
+        lists = [own._replace(table=table) for own, table in zip(self.lists, tables, strict=True)]
+        sums = [amounts.take(kept) for amounts in self.sums]
         return Grains(sites, companies, groups, lists, rows, role_fields(rows), sums, self.piece_rows, self.ties)
 
     def site_table(self, wide: bool) -> Deferred:

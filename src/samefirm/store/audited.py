@@ -15,8 +15,8 @@ from samefirm.config import GRAINS, Grain
 from samefirm.evaluation.audits import Plan
 from samefirm.evaluation.samples import Population
 from samefirm.judge import Rule
+from samefirm.match.index import Index
 from samefirm.resolve.clusters import Clusters
-from samefirm.resolve.comparisons import weighed_within
 from samefirm.store.answers import find_answers
 from samefirm.store.database import AMONG, Database, column, columns, many, numbers
 from samefirm.store.engine import given_facts
@@ -24,6 +24,7 @@ from samefirm.store.log import last_entry, next_number
 from samefirm.store.sightings import Cells, current_sightings, read_rows
 from samefirm.store.store import Store
 
+_ROWS_AT_ONCE = 20_000
 _PLACES = ("site", "company", "grp")
 _MERGES = """
     SELECT ours.sighting, theirs.sighting, score FROM live_log
@@ -49,20 +50,18 @@ class AuditedStore(Store):
             return len(found) == len(wanted) and int(plan.result) <= last_entry(db)
 
     def population(self, grain: Grain) -> tuple[Population, int]:
-        """Compare all rows afresh, and return the pairs that an audit speaks for with the store's revision."""
+        """Compare the clusters afresh, and return the pairs that an audit speaks for with the store's revision."""
         with self._open() as db:
-            indexed = self._current(db).indexed(db)
-            matcher, sighting = indexed.matcher, np.array(current_sightings(db, indexed.rows.tolist()), np.int32)
-            found = matcher.likely_within(matcher.index.search_from(where(~matcher.index.hidden)), self.config.threads)
-            matcher, likely = weighed_within(matcher, found)
-            compared = Pairs(*matcher.judge(likely, grain)[:3])
+            indexed, cluster = self._current(db).indexed(db), _clusters(db, grain)
+            matcher, sighting = indexed.weighed_matcher(), indexed.sightings.astype(np.int32)
+            likely = matcher.likely_within(_between(indexed.index, cluster[sighting]), self.config.threads)
+            compared = Pairs(*matcher.judge(matcher.weigh(indexed.index.records, likely), grain)[:3])
             if (given := given_facts(db, indexed)) and grain != "group":
                 links = Pairs(*given.links(given.others, matcher)[:3])
                 is_settled = np.isin(compared.left, given.master) & np.isin(compared.right, given.master)
                 compared = Pairs.concat([compared.take(~is_settled), links])
-            left, right, score = columns(db, _MERGES, GRAINS.index(grain))
-            merges = Pairs(np.array(left, np.int32), np.array(right, np.int32), np.array(score, np.float32))
-            cluster = _clusters(db, grain)
+            found = np.fromiter(db.execute(_MERGES, (GRAINS.index(grain),)), "i4,i4,f4")
+            merges = Pairs(found["f0"], found["f1"], found["f2"])
             merges = merges.take(cluster[merges.left] == cluster[merges.right])
             compared = compared._replace(left=sighting[compared.left], right=sighting[compared.right])
             return Population.of_clusters(cluster, merges, compared), last_entry(db)
@@ -86,6 +85,15 @@ class AuditedStore(Store):
                 said: Constraint._make([*current_sightings(db, one[:2]), *one[2:]]) for one, said in judged.items()
             }
             return found, unfit, _clusters(db, grain)
+
+
+def _between(index: Index, cluster: Ints) -> Pairs:
+    """Search from all rows, and keep the pairs of two clusters. An audit needs no score of any other pair."""
+    rows, parts = where(~index.hidden), []
+    for start in range(0, len(rows) or 1, _ROWS_AT_ONCE):
+        blocked = index.search_from(rows[start : start + _ROWS_AT_ONCE])
+        parts.append(blocked.take(cluster[blocked.left] != cluster[blocked.right]))
+    return Pairs.concat(parts)
 
 
 def _clusters(db: Database, grain: Grain) -> Ints:

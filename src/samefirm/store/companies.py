@@ -10,6 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.answers.accounts import masked
+from samefirm.arrays.keys import rows_of
+from samefirm.arrays.order import distinct
+from samefirm.arrays.pairs import pair_codes
 from samefirm.config import ROLES
 from samefirm.report.text import aligned, counted, printable
 from samefirm.results.cluster_files import companies_table, sites_table
@@ -47,10 +50,9 @@ class Members(NamedTuple):
         return Members(*numbers(db, f"{query} ORDER BY company, held, NOT {IS_MASTER}, rank, row", *parameters))
 
 
-def provenance(members: Members, rows: pa.Table, dates: pa.Table, companies: pa.Table) -> pa.Table:
-    """Give a line for each value of these rows. `chosen` marks the company's own value."""
+def provenance(members: Members, rows: pa.Table, dates: pa.Table, own: pa.Table) -> pa.Table:
+    """Give a line for each value of these rows. `chosen` marks that of the line that each row's `own` company has."""
     rows, pieces = with_whole_names(rows), []
-    own = companies.take(pc.index_in(ids.spelt("C", members.company), one_chunk(companies["company_id"])))
     origins = {"source": rows["source"], "source_id": rows["id"], "sighting": members.sighting} | columns_of(dates)
     for role in filter(rows.column_names.__contains__, _FIELDS):
         values = pc.replace_substring(trimmed(rows[role]), "\n", "; ")
@@ -63,9 +65,9 @@ def provenance(members: Members, rows: pa.Table, dates: pa.Table, companies: pa.
 
 def source_counts(members: Members, rows: pa.Table) -> pa.Table:
     """Return each `company_id`'s number of independent `sources`."""
-    table = pa.table({"company_id": ids.spelt("C", members.company), "source": rows["source"]})
-    counts = table.group_by("company_id", use_threads=False).aggregate([("source", "count_distinct")])
-    return pa.table({"company_id": counts["company_id"], "sources": counts["source_count_distinct"]})
+    source = one_chunk(rows["source"]).dictionary_encode().indices.to_numpy()
+    companies, counts = np.unique(rows_of(distinct(pair_codes(members.company, source)))[0], return_counts=True)
+    return pa.table({"company_id": ids.spelt("C", companies), "sources": counts})
 
 
 class Claim(NamedTuple):
@@ -133,7 +135,7 @@ def show(db: Database, company: int) -> Company:
     (line,) = lines.to_pylist()
     fields = {role: line[role].replace("\n", "; ") for role in _FIELDS if line.get(role)}
     said: dict[str, dict[str, dict[str, None]]] = {role: {value: {}} for role, value in fields.items()}
-    for claim in provenance(members, rows, dates_of(db, members.sighting), lines).to_pylist():
+    for claim in provenance(members, rows, dates_of(db, members.sighting), lines.take([0] * len(rows))).to_pylist():
         said.setdefault(claim["field"], {}).setdefault(claim["value"], {})[claim["source"]] = None
     return Company(
         id=line["company_id"],

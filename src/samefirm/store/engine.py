@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Ints
+from samefirm.arrays.keys import where
 from samefirm.code_version import code_version
 from samefirm.columns import Records, normalize
 from samefirm.columns.clues.agreed_columns import with_agreed
@@ -27,7 +28,7 @@ from samefirm.match.learning import enough_answers
 from samefirm.match.matcher import Matcher
 from samefirm.match.model import Model, load_model
 from samefirm.progress import Progress
-from samefirm.resolve.comparisons import taught_within
+from samefirm.resolve.comparisons import taught_within, weighed_within
 from samefirm.resolve.master import GivenFacts
 from samefirm.store import index_files, records, search
 from samefirm.store.choices import runs_with_ids
@@ -37,6 +38,7 @@ from samefirm.store.log import ANSWERED, COMPANY, SITE, Entry, entries, last_ent
 from samefirm.store.sightings import Cells, read_ids, read_rows
 
 _MOST_ANSWERS = 500
+_SAMPLE = 50_000  # rows
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Indexed:
     """A store's active and retired rows, in the order of their numbers, with their matcher."""
 
     rows: Longs
+    sightings: Longs  # that the rows have now
     matcher: Matcher
     written: Written  # the rows that the written rules name
     given: dict[str | None, GivenFacts] = field(
@@ -56,6 +59,13 @@ class Indexed:
 
     def positions(self, rows: Longs | list[int]) -> Ints:
         return self.rows.searchsorted(rows).astype(np.int32)
+
+    def weighed_matcher(self) -> Matcher:
+        """Return the matcher with the weights of any own columns, which come from a sample of the whole store."""
+        if not self.index.config.compare:
+            return self.matcher
+        sample = where(~self.index.hidden)[:: len(self.rows) // _SAMPLE + 1]
+        return weighed_within(self.matcher, self.matcher.likely_within(self.index.search_from(sample)))[0]
 
 
 class Engine:
@@ -119,7 +129,10 @@ class Engine:
             rules, written = self.config.rules, Written([], [], [])
             if rules.always or rules.never or rules.former_names:
                 written = find_written(rules, origins_of(db, found.rows), found.index.clues)
-            self._held, self._answers = Indexed(found.rows, Matcher(found.index, self.model), written), []
+            self._held, self._answers = (
+                Indexed(found.rows, found.sightings, Matcher(found.index, self.model), written),
+                [],
+            )
         self._rows = found
 
     def keep_index(self, db: Database) -> None:

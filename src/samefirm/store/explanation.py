@@ -5,7 +5,6 @@ import numpy as np
 from samefirm.arrays.keys import either_way
 from samefirm.config import GRAINS, Grain
 from samefirm.errors import SamefirmError
-from samefirm.resolve.comparisons import weighed_within
 from samefirm.resolve.corrections import are_kept_apart, kept_apart
 from samefirm.results.explanation import Clustering, Explanation, chain_of_merges, explain_rows
 from samefirm.store.database import Database, column, many
@@ -16,8 +15,6 @@ from samefirm.store.log import JOINS, asked_about, ends_of, touching
 from samefirm.store.pairs import open_pairs
 from samefirm.store.replay import IN_GROUPS, places_of
 from samefirm.store.sightings import current_sightings, read_rows
-
-_SAMPLE = 50_000  # rows
 
 
 def explain(db: Database, engine: Engine, one: str, other: str, grain: Grain) -> Explanation:
@@ -48,10 +45,8 @@ def explain(db: Database, engine: Engine, one: str, other: str, grain: Grain) ->
         forbidden=is_banned or are_kept_apart(ends, kept_apart((), indexed.written.apart, grain)),
         known=given.objection(ends, grain, matcher) if (given := given_facts(db, indexed)) else "",
     )
-    if engine.config.compare:  # The weight of an own column comes from the pairs of the whole list.
-        sample = np.arange(len(indexed.rows), dtype=np.int32)[:: len(indexed.rows) // _SAMPLE + 1]
-        matcher, _ = weighed_within(matcher, matcher.likely_within(matcher.index.search_from(sample)))
-    return explain_rows(matcher, ends[0], ends[1], grain, read_rows(db, current_sightings(db, pair)), outcome)
+    rows = read_rows(db, current_sightings(db, pair))
+    return explain_rows(indexed.weighed_matcher(), ends[0], ends[1], grain, rows, outcome)
 
 
 def _steps(db: Database, pair: list[int], group: int, level: int) -> list[str]:

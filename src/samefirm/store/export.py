@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 
 from samefirm.answers.renames import GivenName
 from samefirm.arrays.keys import taken
+from samefirm.arrays.memory import give_back_memory
 from samefirm.config import GRAINS, Config, load_config
 from samefirm.judge import Edges, Rule
 from samefirm.report.text import aligned
 from samefirm.results.bad_ids import BAD_IDS, bad_ids_notes
 from samefirm.results.cluster_summary import DedupeResult
 from samefirm.results.clustered import Clustered, ClusterResults
+from samefirm.results.deferred import Deferred
 from samefirm.results.group_reasons import GroupTies
 from samefirm.results.lists import GivenList, columns_of, joined
 from samefirm.results.output import CLUSTER_TABLES, RESULT_FILES, WORK_FILES, Output, Pieces, Tables
@@ -36,11 +38,13 @@ from samefirm.store.notations import decimal_marks
 from samefirm.store.pairs import shown_row
 from samefirm.store.queue import QUESTIONS
 from samefirm.store.sightings import Cells, SameLayout, as_table, dates_of, positions_of, read_cells, stacked
+from samefirm.tables import spill
+from samefirm.tables.roles import chain_roles
 from samefirm.tables.sources import check_carry
-from samefirm.tables.text import take_from_table
+from samefirm.tables.text import one_chunk, take_from_table
 from samefirm.workspace import OutputFolder
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -102,17 +106,19 @@ def _gathered(
         members = Members.of(db, f"state = 'active' AND company {AMONG}", many(companies))
     # Rows with one layout make one list, and within it they come as they arrived.
     by_row = np.argsort(members.row)
-    parts = read_cells(db, members.sighting[by_row], on_disk=len(by_row) > _ROWS_AT_ONCE)
+    parts = read_cells(db, members.sighting[by_row], on_disk=len(by_row) > spill.ROWS_IN_MEMORY)
     rank = by_row[positions_of(parts)]
     lists = [as_list(db, part, members.sighting[by_row[part.positions]]) for part in parts] or _empty_lists(db)
     output.check(lists, [*CLUSTER_TABLES, "contacts", "provenance", *more])
-    rows = stacked(parts, Cells.in_full)
+    rows = _in_full(parts)
     results = ClusterResults(_clustered(db, taken(members, rank), lists, rows, rank), output, config)
 
     is_listed = members.held == 0
     listed, order = taken(members, is_listed), np.argsort(rank)[is_listed]
     result = _with_sources(results.result, listed, take_from_table(rows.select(["source"]), order))
     dates, chosen = dates_of(db, listed.sighting), result.companies
+    line = pc.index_in(ids.spelt("C", listed.company), one_chunk(chosen["company_id"])).to_numpy()
+    give_back_memory()
     # A piece ends where a company does.
     starts = np.unique(listed.company.searchsorted(listed.company[_ROWS_AT_ONCE::_ROWS_AT_ONCE]))
     pieces = [slice(*ends) for ends in pairwise([0, *starts.tolist(), len(order)])]
@@ -122,9 +128,21 @@ def _gathered(
 
     own: dict[str, Tables] = {
         "contacts": Pieces(lambda some: _contacts(*piece(some)), pieces),
-        "provenance": Pieces(lambda some: provenance(*piece(some), dates[some], chosen), pieces),
+        "provenance": Pieces(
+            lambda some: provenance(*piece(some), dates[some], take_from_table(chosen, line[some])), pieces
+        ),
     }
     return _Gathered(results, result, {**own, **more})
+
+
+def _in_full(parts: list[SameLayout]) -> pa.Table:
+    """Return the `full_rows` of all parts."""
+
+    def piece(at: int, some: slice) -> pa.Table:
+        _, row_ids, cells = parts[at]
+        return cells._replace(table=cells.table[some]).in_full().set_column(0, "id", row_ids[some])
+
+    return chain_roles([Cells.nothing().in_full(), *spill.made_in_pieces([len(part.ids) for part in parts], piece)])
 
 
 def _with_contacts(parts: list[SameLayout], wanted: Longs) -> pa.Table:
@@ -212,7 +230,9 @@ def _doubts(db: Database, members: Members) -> tuple[Edges, pa.Array]:
 
 def _with_sources(result: DedupeResult, listed: Members, rows: pa.Table) -> DedupeResult:
     """Count each company's sources."""
-    companies, counts = result.companies, source_counts(listed, rows)
+    table, counts = result.tables["companies"], source_counts(listed, rows)
+    make = table.make if isinstance(table, Deferred) else table.__getitem__
+    (companies,) = spill.made_in_pieces([len(table)], lambda _, some: make(some))
     sources = counts["sources"].take(pc.index_in(companies["company_id"], counts["company_id"]))
     given, at = list(columns_of(companies).items()), companies.column_names.index("rows") + 1
     companies = joined(dict(given[:at]), {"sources": sources}, dict(given[at:]))

@@ -5,9 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import pairwise
-from mmap import ACCESS_READ, mmap
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +18,7 @@ from samefirm.store.contacts import CONTACT_COLUMNS
 from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers
 from samefirm.tables import by_role, stack_roles
 from samefirm.tables.roles import KIND_COLUMN, Roles
+from samefirm.tables.spill import through_a_file
 from samefirm.tables.text import trimmed
 
 _ROWS_AT_ONCE = 50_000
@@ -116,7 +114,7 @@ def read_cells(db: Database, sightings: Sequence[int] | Longs, on_disk: bool = F
             yield table
 
     layouts: list[tuple[str, str, str]] = []
-    for table, layout in zip(_through_a_file(pieces()) if on_disk else list(pieces()), layouts, strict=True):
+    for table, layout in zip(through_a_file(pieces()) if on_disk else list(pieces()), layouts, strict=True):
         found[layout][1].append(table)
     whole = ((layout, np.concatenate(at), pa.concat_tables(tables)) for layout, (at, tables) in found.items())
     return [
@@ -140,19 +138,6 @@ def _pieces(db: Database, sightings: Sequence[int] | Longs) -> Iterator[tuple[tu
             blank = to_json([""] * len(headers := json.loads(layout[1])))
             table = as_table(headers, json.loads(f"[{','.join([texts[at] or blank for at in own])}]"))
             yield layout, start + np.array(own), table.add_column(0, "", pa.array([ids[at] for at in own], pa.string()))
-
-
-def _through_a_file(tables: Iterable[pa.Table]) -> list[pa.Table]:
-    """Write tables to a private file without a name, and return views of it, which need not stay in memory."""
-    with TemporaryFile() as file:
-        ends = [0]
-        for table in tables:
-            with pa.ipc.new_stream(file, table.schema) as writer:
-                writer.write_table(table)
-            ends.append(file.tell())
-        file.flush()
-        content = pa.py_buffer(mmap(file.fileno(), 0, access=ACCESS_READ) if ends[-1] else b"")
-    return [pa.ipc.open_stream(content[start:end]).read_all() for start, end in pairwise(ends)]
 
 
 def as_table(headers: Sequence[str], lines: Sequence[Sequence[str]]) -> pa.Table:
@@ -212,7 +197,8 @@ def dates_of(db: Database, sightings: Iterable[int]) -> pa.Table:
     (runs,) = numbers(db, "SELECT run FROM json_each(?) CROSS JOIN sightings ON sightings.id = value", many(sightings))
     own, which = np.unique(runs, return_inverse=True)
     query = f"SELECT time FROM runs CROSS JOIN log ON log.id = entry WHERE runs.id {AMONG} ORDER BY runs.id"
-    return pa.table({"run": runs, "time": pa.array(column(db, query, many(own)), pa.string()).take(which)})
+    times = pa.array(column(db, query, many(own)), pa.string())
+    return pa.table({"run": runs, "time": pa.DictionaryArray.from_arrays(which.astype(np.int32), times)})
 
 
 def current_sightings(db: Database, rows: Iterable[int]) -> list[int]:
