@@ -19,7 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, with which they take 1.8 times as long.
 # Numba describes `_nrt` under `numba.extending.register_jitable`.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+# A call hands over seven values for each array in a named tuple, so inlining every call saves up to half of the time.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
 _ONE_THREAD = Lock()
 uncached: set[str] = set()  # the kernels for which no folder could be written
 

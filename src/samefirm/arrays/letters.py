@@ -1,5 +1,7 @@
 """Compares the letters of two words, inside kernels."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +26,7 @@ def common_letters(ours: Bytes, theirs: Bytes) -> int:
 
 
 @inner
-def common_start(ours: Bytes, theirs: Bytes) -> int:
+def common_start(ours: NDArray[Any], theirs: NDArray[Any]) -> int:
     at = 0
     while at < min(len(ours), len(theirs)) and ours[at] == theirs[at]:
         at += 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samefirm.arrays.kernels import Floats, Ints, Ragged, count_bits, inner, kernel, row
+from samefirm.arrays.letters import common_start
 from samefirm.columns.field_words import Field, look_ahead, words_of
 from samefirm.columns.lexicon import Sides
 from samefirm.match.features.acronyms import best_acronym
@@ -47,10 +48,12 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, mark
                     continue
                 if not may_compare(sides, references[at], records[at], our_field, their_field):
                     continue
-                turn += 1
-                _cover(sides.text, ours, weights, marks[0], marks[1], turn)
-                their = _cover(sides.text, theirs, weights, marks[1], marks[0], turn)
-                our = _cover(sides.text, ours, weights, marks[0], marks[1], turn)
+                our = their = Cover(1.0, 1.0)
+                if len(ours) != len(theirs) or common_start(ours, theirs) < len(ours):
+                    turn += 1
+                    _cover(sides.text, ours, weights, marks[0], marks[1], turn)
+                    their = _cover(sides.text, theirs, weights, marks[1], marks[0], turn)
+                    our = _cover(sides.text, ours, weights, marks[0], marks[1], turn)
                 out.gram_cosine = max(out.gram_cosine, np.sqrt(our.plain * their.plain))
                 out.gram_weighted_cosine = max(out.gram_weighted_cosine, np.sqrt(our.weighted * their.weighted))
                 out.gram_most_covered = max(out.gram_most_covered, our.weighted, their.weighted)
@@ -62,12 +65,12 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, mark
 @inner
 def _cover(text: Ragged, words: Ints, weights: Floats, own: Ints, others: Ints, turn: int) -> Cover:
     """Marks these words' grams, and looks for them among the other name's."""
-    gram, count, found, weight, found_weight = 0, 0, 0, 0.0, 0.0
+    gram, count, found, weight, found_weight = np.uint64(0), 0, 0, 0.0, 0.0
     for word in words:
         letters, hits = row(text, word), 0
         for letter in letters:
-            gram = (gram << 8 | letter) & 0xFFFFFF
-            slot = (gram * 0x9E3779B1 & 0xFFFFFFFF) >> (32 - SLOT_BITS)
+            gram = (gram << np.uint64(8) | letter) & np.uint64(0xFFFFFF)
+            slot = np.uint32(gram * np.uint64(0x9E3779B1)) >> np.uint32(32 - SLOT_BITS)
             own[slot] = turn
             hits += others[slot] == turn
         count, found = count + len(letters), found + hits
