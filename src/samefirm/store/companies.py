@@ -1,6 +1,5 @@
 """Companies as their rows make them: fields, sites, and who said what."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -23,7 +22,7 @@ from samefirm.results.survivors import inactive_rows
 from samefirm.store import ids
 from samefirm.store.choices import IS_MASTER
 from samefirm.store.contacts import Contact, merge_contacts
-from samefirm.store.database import AMONG, Database, Longs, column, columns, many, numbers, remembered
+from samefirm.store.database import AMONG, Database, Longs, column, many, numbers, remembered
 from samefirm.store.history import Log, read_log
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
@@ -183,18 +182,13 @@ def _in_order(db: Database, members: Members, rows: pa.Table) -> tuple[Longs, di
     return order, {int(members.company[row]): name for row, name in voted.items()}
 
 
-def voted_names(db: Database, companies: Collection[int]) -> dict[int, str]:
-    """Return the name that its active rows give each of the companies. Cells are read only if they bear on it."""
-    members = Members.of(db, f"company {AMONG} AND state = 'active'", many(companies))
-    query = """
-        SELECT source, name FROM json_each(?) AS wanted
-        CROSS JOIN sightings ON sightings.id = wanted.value CROSS JOIN rows ON rows.id = row"""
+def voted_names(db: Database, members: Members, rows: pa.Table) -> dict[int, str]:
+    """Return the name that each company gets from its members, whose `source` and `name` are the `rows`.
+
+    Other cells are read only if they bear on it.
+    """
     if column(db, "SELECT 1 FROM runs, json_each(roles) WHERE key IN ('name2', 'status') LIMIT 1"):
         rows = with_whole_names(read_rows(db, members.sighting, _naming))
-    else:
-        rows = pa.table(
-            [pa.array(own, pa.string()) for own in columns(db, query, many(members.sighting))], ["source", "name"]
-        )
     owners, written = members.company.tolist(), trimmed(rows["name"]).to_pylist()
     names = dict(zip(owners, written, strict=True))
     if len(set(zip(owners, written, strict=True))) == len(names):

@@ -1,18 +1,21 @@
 """Reads the companies that a lookup comes near: the rows that matter to it, their names, and their ids."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from samefirm.arrays.kernels import Ints
-from samefirm.arrays.keys import Keys, combine
+from samefirm.arrays.keys import Keys, combine, taken
 from samefirm.arrays.order import as_they_come, numbered, order_of
 from samefirm.columns.phrases import find_sorted
 from samefirm.store.choices import MASTER
-from samefirm.store.companies import voted_names
-from samefirm.store.database import AMONG, Database, Longs, integers, many
+from samefirm.store.companies import Members, voted_names
+from samefirm.store.database import AMONG, Database, Longs, columns, integers, many
 from samefirm.store.engine import INDEXED, Engine, Indexed
 from samefirm.store.log import COMPANY
 from samefirm.store.names import given_names
@@ -61,27 +64,33 @@ def labels_of(db: Database, engine: Engine, companies: Collection[int]) -> dict[
     identity = db.execute(_IDENTITY).fetchone()
     now, kept = hash(identity), {one: engine.labels.get(one, (0, 0, "", "")) for one in companies}
     if unsure := [one for one, own in kept.items() if own[0] != now]:
-        fields = ["row", "company", "sighting", "rank", "held"]
-        found = integers(db, fields, f"active WHERE company {AMONG}", many(unsure))
-        found = found.take(found[0].argsort(), axis=1)
-        (row, company), (sighting, rank, held) = found[:2], found[2:].view(np.uint64)
-        content = (indexed := engine.indexed(db)).index.references.fingerprints[indexed.positions(row)]
-        voices = combine(combine(combine(sighting, rank), held + content), abs(hash(identity[:3])))
-        first, number = numbered(company)
-        voters = dict(zip(company[first].tolist(), Keys(number, voices).summed(len(first)).tolist(), strict=True))
-        if changed := [one for one in unsure if kept[one][1] != voters[one]]:
-            names, ids = voted_names(db, changed), _source_ids(db, changed, row, company)
-            kept |= {one: (now, voters[one], name, to_json(list(ids[one].items()))) for one, name in names.items()}
+        found = integers(db, [*Members._fields[:-1], "grp", "rank"], f"active WHERE company {AMONG}", many(unsure))
+        found = found.take(order_of(found[0]), axis=1)
+        members, rank, indexed = Members(*found[:-1]), found[-1], engine.indexed(db)
+        content = indexed.index.references.fingerprints[indexed.positions(members.row)]
+        voices = reduce(combine, (own.view(np.uint64) for own in (members.sighting, rank, members.held, content)))
+        first, number = numbered(members.company)
+        digests = Keys(number, combine(voices, abs(hash(identity[:3])))).summed(len(first))
+        voters = dict(zip(members.company[first].tolist(), digests.tolist(), strict=True))
+        if (is_changed := np.array([kept[one][1] != own for one, own in voters.items()], np.bool_)[number]).any():
+            made = _labels(db, taken(members, is_changed), rank[is_changed])
+            kept |= {one: (now, voters[one], *label) for one, label in made.items()}
         engine.labels |= {one: (now, *kept[one][1:]) for one in unsure}
     given = given_names(db, COMPANY)
     return {one: Label(given.get(one, name), ids) for one, (_, _, name, ids) in kept.items()}
 
 
-def _source_ids(db: Database, wanted: list[int], rows: Longs, company: Longs) -> dict[int, dict[str, list[str]]]:
-    found: dict[int, dict[str, list[str]]] = {one: {} for one in wanted}
-    owners = {row: found[one] for row, one in zip(rows.tolist(), company.tolist(), strict=True) if one in found}
-    query = "SELECT source, source_id FROM json_each(?) AS wanted CROSS JOIN rows ON rows.id = wanted.value"
-    for own, (source, id) in zip(owners.values(), db.execute(query, (many(owners),)), strict=True):
-        if len(ids := own.setdefault(source, [])) < MOST_IDS and id not in ids:
-            ids.append(id)
-    return found
+def _labels(db: Database, members: Members, rank: Longs) -> dict[int, Label]:
+    """Label the companies of some members, which come in the order of their rows."""
+    query = """
+        SELECT source, source_id, name FROM json_each(?) AS wanted
+        CROSS JOIN sightings ON sightings.id = wanted.value CROSS JOIN rows ON rows.id = row"""
+    sources, ids, names = columns(db, query, many(members.sighting))
+    found: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for one, source, id in zip(members.company.tolist(), sources, ids, strict=True):
+        if len(own := found[one][source]) < MOST_IDS and id not in own:
+            own.append(id)
+    order = np.lexsort((rank, members.held, members.company))
+    rows = pa.table({"source": pa.array(sources, pa.string()), "name": pa.array(names, pa.string())}).take(order)
+    voted = voted_names(db, taken(members, order), rows)
+    return {one: Label(name, to_json(list(found[one].items()))) for one, name in voted.items()}
