@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from samefirm import SamefirmError
+from samefirm import SamefirmError, Store
 
 
 def test_the_later_sighting_and_its_followers_are_only_in_the_queue_and_the_crosswalk(doubtful):
@@ -125,3 +125,14 @@ def test_an_answer_that_contradicts_earlier_ones_says_which_it_overrules(three):
     joined = three.store.merge("c:1", "b:1")
     assert "overrules what was said in log entry" in joined.summary
     assert joined.summary.endswith(f" {apart.entry}.")
+
+
+def test_a_list_in_parts_raises_no_more_questions_than_at_once(tmp_path):
+    """Numbered funds at one door are all in doubt with each other."""
+    names = [f"Tarnwick Quillfeather Fund {number} LP" for number in range(1, 41)]
+    rows = pa.table({"name": names, "address": ["12 Elm St"] * 40, "city": ["Leeds"] * 40})
+    at_once, in_parts = Store(tmp_path / "at_once.db"), Store(tmp_path / "in_parts.db")
+    at_once.ingest(rows, "erp")
+    for first in range(0, 40, 4):
+        in_parts.ingest(rows.slice(first, 4), f"part{first}")
+    assert 39 <= in_parts.pairs_left() <= 1.2 * at_once.pairs_left()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.arrays.keys import where
+from samefirm.arrays.keys import either_way, where
 from samefirm.arrays.order import numbered
 from samefirm.arrays.pairs import pair_codes
 from samefirm.config import GRAINS, Grain
@@ -72,8 +72,18 @@ def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     groups = Clusters(companies.labels)
     groups.join(edges, [ladder.forbidden["group"]], ties=False)
     ladder.sites, ladder.companies = sites, companies
-    ladder.judged = [edges.take(known.has_new_row(edges)) for edges in (*ladder.judged, derived)]
+    ladder.judged = _earlier_and_new([*ladder.judged, derived], companies, known)
     return groups
+
+
+def _earlier_and_new(judged: list[Edges], companies: Clusters, known: Known) -> list[Edges]:
+    """Keep the edges with a new row, and before them those of other pairs of companies.
+
+    The earlier ones are not asked again. They use up their companies' questions, or each ingest would add as many.
+    """
+    edges = Edges.concat([own.take(companies.apart(own.left, own.right)) for own in judged])
+    is_new, between = known.has_new_row(edges), either_way(companies.labels[edges.left], companies.labels[edges.right])
+    return [edges.take(~np.isin(between, between[is_new])), edges.take(is_new)]
 
 
 def _without_misfits(ladder: Ladder, known: Known) -> Known:

@@ -122,6 +122,7 @@ def resolve(
     questions = questions.take(known.has_new_row(questions)) if known else questions
     questions = Edges.concat([questions, group_questions(ladder, groups, questions, known.is_new if known else None)])
     learned = _learned(ladder, merges)
+    learned = learned.take(learned.is_match | known.has_new_row(learned)) if known else learned
     on_columns = matcher.weights["company"].notes() if matcher.weights else []
     return Resolution(
         **labels,
