@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Floats, Hashes, Ints, Ragged, kernel, mix
-from samefirm.arrays.order import as_they_come, numbered
+from samefirm.arrays.order import as_they_come
 from samefirm.arrays.row_cache import Read, RowCache
 from samefirm.columns.field_words import FIELDS, MAX_WORDS, Field, FieldWords, start_of, words_between
 from samefirm.columns.phrases import joined
@@ -73,7 +73,7 @@ class Records:
 
     def without_unused_words(self) -> tuple["Records", Ints]:
         """Return the records with just their own words, and the numbers that those words had."""
-        first, numbers = numbered(self.words.values)
+        first, numbers = as_they_come(self.words.values.astype(np.uint64))
         used = self.words.values[first]
         words = self.words._replace(values=numbers)
         return Records(words, self.vocabulary.take(used), self.sounds[used], self.coordinates), used
