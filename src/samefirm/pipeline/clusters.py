@@ -38,12 +38,11 @@ def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resol
 
     `lent` holds what registers know of the rows of the index.
     """
-    answers = in_index(run, answers)
-    matcher, likely = weighed_pairs(run)
+    answers, (matcher, *likely) = in_index(run, answers), weighed_pairs(run)
     matcher, given = taught_within(matcher, answers), given_facts(run)
     facts = (given.facts(given.links(given.others, matcher)) if given else Facts()).plus(lent.together, lent.separate)
-    found = resolve(matcher, likely, run.origins().take(run.order), answers, lowest=LOWEST, facts=facts)
-    del likely
+    # Nothing else holds the pairs, so that they can be freed before the end.
+    found = resolve(matcher, likely.pop(), run.origins().take(run.order), answers, lowest=LOWEST, facts=facts)
     return found.in_order_of(run.order, run.index.threads)
 
 

@@ -32,7 +32,7 @@ from samefirm.pipeline.stage_files import fingerprint, load_arrays, load_records
 from samefirm.resolve.assignment import contest
 from samefirm.resolve.order import content_order, origin_hashes
 from samefirm.tables import atomic
-from samefirm.tables.text import hash_text, one_chunk
+from samefirm.tables.text import hash_text
 
 STAGES = ("normalize", "block", "prune", "match", "assign")
 RUN_FILE = "link.json"
@@ -183,8 +183,8 @@ class Run:
 
     def origins(self) -> pa.Table:
         """Return each record's `source` and `id`."""
-        sources = pa.array(self.records.names).take(self.records.source_codes())
-        return pa.table({"source": sources, "id": one_chunk(self.records.column("id"))})
+        sources = pa.DictionaryArray.from_arrays(self.records.source_codes(), self.records.names)
+        return pa.table({"source": sources, "id": self.records.column("id")})
 
     @property
     def distrust(self) -> Distrust:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from samefirm.arrays.components import Touched, span
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
-from samefirm.arrays.order import as_they_come, distinct, numbered, order_of, starts_run
+from samefirm.arrays.order import distinct, numbered, order_of, starts_run
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
@@ -36,7 +36,7 @@ class Clusters:
     """`labels` holds, for each row, the first row of its cluster. `merges` are the edges that joined them."""
 
     def __init__(self, start: NDArray[np.integer]) -> None:
-        first, number = as_they_come(start.astype(np.uint64))
+        first, number = numbered(start)
         self.labels: Ints = first[number]
         self.merges: list[Edges] = []
 

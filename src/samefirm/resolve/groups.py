@@ -12,13 +12,15 @@ from samefirm.resolve.ladder import Ladder
 def join_groups(ladder: Ladder, groups: Clusters) -> None:
     """Join the companies that share an identifier, and then those that match as whole groups.
 
-    Blocking finds only a row's likeliest partners, so names that start with one rare word are compared too.
+    Blocking finds only a row's likeliest partners, so names that start with one rare word are compared too, unless
+    many strangers do.
     """
     forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
-    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(read_brands(clues.fields).first_word)])
+    brands = read_brands(clues.fields).first_word * (ladder.pairs.index.lookalikes.common.weight == 0)
+    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(brands)])
     sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
     edges = ladder.pairs.edges(np.append(shared, sure), "group", ladder.joinable)
-    del shared, sure
+    del brands, shared, sure
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
     groups.join(ladder.cohesive(edges, groups, "group", ties=False), [*forbidden, ladder.namesakes()], ties=False)
     ladder.unjoined_groups = edges.take(groups.apart(edges.left, edges.right))

@@ -10,7 +10,7 @@ from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Tags
 from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, shared, where
 from samefirm.arrays.memory import give_back_memory
-from samefirm.arrays.order import distinct, highest_first, numbered, starts_run
+from samefirm.arrays.order import distinct, highest_first, numbered, order_of, starts_run
 from samefirm.arrays.pairs import PairCodes
 from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
@@ -19,7 +19,7 @@ from samefirm.judge.facts import Facts, Together
 from samefirm.judge.identifiers import IdentifierKind
 from samefirm.judge.rules import ANYONES_NAME, ONE_NAME, STRICTEST_FIRST, TOGETHER, has_new_website, overrides
 from samefirm.judge.vetoes import Veto
-from samefirm.match.scores import Scores
+from samefirm.match.scores import SCORE_DIGITS, Scores
 from samefirm.resolve.clusters import Clusters
 from samefirm.resolve.comparisons import Comparisons
 
@@ -48,7 +48,7 @@ class Ladder:
 
     def __init__(self, pairs: Comparisons, forbidden: dict[Grain, Veto], facts: Facts) -> None:
         self.pairs, self.clues, self.forbidden = pairs, pairs.index.clues, forbidden
-        self.sites, self.companies = (Clusters(np.arange(len(self.clues))) for _ in range(2))
+        self.sites, self.companies = (Clusters(np.arange(len(self.clues), dtype=np.int32)) for _ in range(2))
         self.judged: list[Edges] = []
         self.unjoined_groups = Edges.concat([])  # matches at the group grain that joined nothing
         rows = len(self.clues)
@@ -233,7 +233,11 @@ class Ladder:
     ) -> Edges:
         """Keep the edges whose two clusters also match on average, so that one vague row cannot chain two firms."""
         order = where(clusters.apart(edges.left, edges.right))
-        order = order[highest_first(edges.score[order])]
+        # Only edges that are connected bear on each other. Keeping those together keeps their rows close in memory.
+        component = span((clusters if grain == "group" else self.companies).labels, edges.left, edges.right)[0]
+        doubt = np.rint((1 - edges.score[order]) * 10**SCORE_DIGITS).astype(np.int64)
+        order = order[order_of(component[edges.left[order]] * np.int64(10**SCORE_DIGITS + 1) + doubt)]
+        del component, doubt
         if grain != "site":  # The best edge between two clusters speaks for all.
             order = order[
                 np.sort(numbered(either_way(*clusters.labels[[edges.left[order], edges.right[order]]])).first)

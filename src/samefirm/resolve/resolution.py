@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,13 +95,13 @@ def resolve(
     if index.is_long:
         give_back_memory()
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
+    del likely
     if known:
         start_from_known(ladder, known)
     ladder.join_what_is_known()
     ladder.climb()
-    # In a long list, steps that run side by side would take the most memory of the whole job.
-    threads, groups = 1 if index.is_long else index.threads, Clusters(ladder.companies.labels)
-    side_by_side(threads, lambda: gather_sites(ladder), lambda: join_groups(ladder, groups))
+    groups = Clusters(ladder.companies.labels)
+    side_by_side(index.threads, partial(gather_sites, ladder), partial(join_groups, ladder, groups))
     if answers:
         obey_by_rank(ladder, groups, answers, written.apart)
         gather_sites(ladder)
@@ -111,24 +112,24 @@ def resolve(
     groups = _fitted_to_facts(ladder, groups)
     _ask_as_link_would(ladder)
 
+    lowest = matcher.limits("company").review if lowest is None else lowest
     questions, compared, (rule, score) = side_by_side(
-        threads,
-        lambda: open_questions(ladder, matcher.limits("company").review if lowest is None else lowest),
-        lambda: _compared(ladder),
-        lambda: _rules(ladder),
+        index.threads,
+        partial(_questions, ladder, groups, known, lowest),
+        partial(_compared, ladder),
+        partial(_rules, ladder),
     )
     labels = {"site": ladder.sites.labels, "company": ladder.companies.labels, "group": groups.labels}
-    merges = Edges.concat([*ladder.companies.merges, *ladder.sites.merges, *groups.merges])
-    questions = questions.take(known.has_new_row(questions)) if known else questions
-    questions = Edges.concat([questions, group_questions(ladder, groups, questions, known.is_new if known else None)])
+    merges = [*ladder.companies.merges, *ladder.sites.merges, *groups.merges]
     learned = _learned(ladder, merges)
     learned = learned.take(learned.is_match | known.has_new_row(learned)) if known else learned
+    del ladder
     on_columns = matcher.weights["company"].notes() if matcher.weights else []
     return Resolution(
         **labels,
         rule=rule,
         score=score,
-        merges=merges,
+        merges=Edges.concat(merges),
         questions=questions,
         learned=learned,
         compared=compared,
@@ -185,7 +186,13 @@ def _ask_as_link_would(ladder: Ladder) -> None:
         ladder.closed = master[:0]  # A link's doubt keeps its own reason.
 
 
-def _learned(ladder: Ladder, merges: Edges) -> Edges:
+def _questions(ladder: Ladder, groups: Clusters, known: Known | None, lowest: float) -> Edges:
+    asked = open_questions(ladder, lowest)
+    asked = asked.take(known.has_new_row(asked)) if known else asked
+    return Edges.concat([asked, group_questions(ladder, groups, asked, known.is_new if known else None)])
+
+
+def _learned(ladder: Ladder, made: Sequence[Edges]) -> Edges:
     """List the merges that learning made, and a pair for each two companies that it took out of the queue."""
     if not ladder.pairs.revised:
         return Edges.concat([])
@@ -194,7 +201,7 @@ def _learned(ladder: Ladder, merges: Edges) -> Edges:
     between = either_way(company[edges.left], company[edges.right])
     still_open = np.isin(between, between[edges.score >= ladder.pairs.matcher.limits("company").review])
     dismissed = where(holds(edges.reason, Finding.LEARNED) & ~still_open)
-    merges = merges.take(holds(merges.reason, Finding.LEARNED))
+    merges = Edges.concat([some.take(holds(some.reason, Finding.LEARNED)) for some in made])
     merges = merges.take(np.sort(numbered(either_way(merges.left, merges.right)).first))
     return Edges.concat([merges, edges.take(np.sort(dismissed[numbered(between[dismissed]).first]))])
 
@@ -216,7 +223,7 @@ def _compared(ladder: Ladder) -> Pairs:
 
 def _rules(ladder: Ladder) -> tuple[NDArray[np.int8], Floats]:
     """Find the rule and score that brought each row to its company's master row, or else its fullest located one."""
-    merges, company = Edges.concat(ladder.companies.merges), ladder.companies.labels
+    merges, company = ladder.companies.merges, ladder.companies.labels
     rank = (ladder.clues.places.located.astype(np.int64) << 8 | ladder.detail) << 32
     rank[ladder.facts.master] = 1 << 48
     rank -= np.arange(len(rank))
@@ -224,5 +231,8 @@ def _rules(ladder: Ladder) -> tuple[NDArray[np.int8], Floats]:
     np.maximum.at(highest, company, rank)
     is_first = rank == highest[company]
     del rank, highest
-    pair = reached_by(is_first, merges.left, merges.right)
-    return np.append(merges.rule, np.int8(Rule.NEW))[pair], np.append(merges.score, np.float32(1))[pair]
+    # The last of these stands for the first rows, which no merge reaches.
+    merges = [*merges, Edges.of(company[:1], company[:1], 1, 0, False, Rule.NEW, "company")]
+    left, right = np.concatenate([some.left for some in merges]), np.concatenate([some.right for some in merges])
+    pair = reached_by(is_first, left, right)
+    return np.concatenate([some.rule for some in merges])[pair], np.concatenate([some.score for some in merges])[pair]

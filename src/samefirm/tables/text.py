@@ -208,6 +208,9 @@ def without_empty_rows(table: pa.Table) -> pa.Table:
 
 def hash_text(values: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
     """Return a 64-bit hash of each value."""
+    if pa.types.is_dictionary(values.type):
+        values = one_chunk(values)
+        return hash_text(values.dictionary)[values.indices.to_numpy()]
     hashes = np.empty(len(values), np.uint64)
     for start in range(0, len(values), _ROWS_IN_CACHE):
         hashes[start : start + _ROWS_IN_CACHE] = _hash_piece(one_chunk(values[start : start + _ROWS_IN_CACHE]))
