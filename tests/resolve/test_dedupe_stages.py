@@ -169,6 +169,29 @@ def test_the_economies_of_a_very_long_list_cost_little_accuracy(monkeypatch, tmp
     assert contents(tmp_path / "first") == contents(tmp_path / "second")
 
 
+@pytest.mark.parametrize("damage", [None, "manifest", "*.npy"])
+def test_a_long_list_is_explained_and_run_again_from_its_saved_index(vendors, tmp_path, contents, monkeypatch, damage):
+    monkeypatch.setattr(index, "LONG_RECORDS", 0)
+    monkeypatch.setattr("samefirm.match.mapped_index._LEAST_MAPPED", 1000)
+    ids = samefirm.dedupe(vendors, out=tmp_path).crosswalk.sort_by("company_id")["source_id"].to_pylist()[:4]
+    first, (folder,) = contents(tmp_path), tmp_path.glob(".samefirm/mapped-*")
+
+    def explanations():
+        return [samefirm.explain(tmp_path, ids[0], other) for other in ids[1:]]
+
+    folder.rename(aside := tmp_path / ".samefirm" / "aside")
+    afresh = explanations()
+    aside.rename(folder)
+    if damage:
+        next(folder.glob(damage)).write_bytes(b"cut short")
+    else:
+        monkeypatch.delattr(index.Index, "__init__")
+    gc.collect()
+    assert explanations() == afresh
+    samefirm.dedupe(vendors, out=tmp_path)
+    assert contents(tmp_path) == first
+
+
 def test_a_column_that_is_too_long_for_narrow_offsets_changes_nothing(vendors, tmp_path, contents, monkeypatch):
     rows = read_table(vendors)
     rows = rows.append_column("Remarks", pa.array([f"{row} " * 100 for row in range(len(rows))]))

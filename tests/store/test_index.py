@@ -50,7 +50,7 @@ def test_an_index_that_has_changed_finds_and_scores_as_a_new_one(thorough_rows, 
 def large(shop, monkeypatch):
     """A store that counts as large, so that it keeps its index."""
     monkeypatch.setattr("samefirm.store.index_files.LEAST_ROWS", 0)
-    monkeypatch.setattr("samefirm.store.index_files._LEAST_MAPPED", 5000)
+    monkeypatch.setattr("samefirm.match.mapped_index._LEAST_MAPPED", 5000)
     shop.rows, shop.index = duplicated_list(500, 1, rows_per_company=3)[0], shop.folder / "firms.db-index"
     shop.records = shop.rows[350:].drop_columns("id").to_pylist()
     shop.store.ingest(shop.rows[:400], "erp")

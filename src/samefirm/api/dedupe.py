@@ -22,6 +22,7 @@ from samefirm.errors import SamefirmError
 from samefirm.judge import Rule
 from samefirm.match.model import Model, load_model
 from samefirm.pipeline.clusters import find_clusters, given_facts
+from samefirm.pipeline.index_files import saving_index
 from samefirm.pipeline.run import Run, release
 from samefirm.pipeline.shards import Shard, Side
 from samefirm.pipeline.stage_files import clear_outdated, saved
@@ -105,7 +106,7 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
         names = job.given.names((shard.part, side.table(shard)) for shard in side.shards)
         registered = _matched(runner, run, registers)
         give_back_memory()
-        with progress.stage("resolve"):
+        with progress.stage("resolve"), saving_index(run.folder("mapped"), run.index, run.order):
             found = find_clusters(run, answers.constraints, registered.labels.facts(run.order))
             bad_ids = _bad_ids(run)
         release()

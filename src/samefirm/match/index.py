@@ -11,7 +11,7 @@ from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, positions_in
 from samefirm.arrays.keys import Groups, Keys, combine, rows_of, where
 from samefirm.arrays.order import as_they_come, distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
-from samefirm.arrays.threads import once
+from samefirm.arrays.threads import once, side_by_side
 from samefirm.columns import Field, Records
 from samefirm.columns.field_words import start_of
 from samefirm.columns.lexicon import Described, Lexicon, References, Sides
@@ -132,6 +132,10 @@ class Index:
         """Return the list as a query, to compare its own rows."""
         sides, context = self.references.beside_itself(), self._context(self.records.coordinates)
         return Query(self.records, sides, self.clues, context._replace(weights=word_weights(sides)))
+
+    def count_all(self) -> None:
+        """Take the counts that comparing the list's own rows needs, which are otherwise taken on first use."""
+        side_by_side(self.threads, self.lookalikes.complete, lambda: self.itself.clues.vetoes)
 
     def beside(self, records: Records, known: Clues | None = None) -> Query:
         """Make a query of some records. `known` holds their clues, if those were read with these counts."""

@@ -27,6 +27,7 @@ from samefirm.match.matcher import Matcher
 from samefirm.match.model import Model, save_model
 from samefirm.match.rivals import Shortlist, shortlist
 from samefirm.match.scores import Candidates, Scores
+from samefirm.pipeline.index_files import load_index
 from samefirm.pipeline.shards import Part, Shard, Side
 from samefirm.pipeline.stage_files import fingerprint, load_arrays, load_records, saved
 from samefirm.resolve.assignment import contest
@@ -137,6 +138,7 @@ class Run:
         scoring = [model.fingerprint for model in models], config.pruning.per_reference
         for part in sources:
             folders["index", part.name] = fingerprint("index", counted)
+            folders["mapped", part.name] = fingerprint("mapped", counted)
             folders["prune", part.name] = fingerprint("prune", part.name, pruning)
             folders["match", part.name] = fingerprint("match", part.name, pruning, scoring)
         return folders
@@ -168,6 +170,8 @@ class Run:
 
     def _indexed(self) -> tuple[Index, Ints]:
         def make() -> tuple[Index, Ints]:
+            if self.is_one_list and (mapped := load_index(self.folder("mapped"), self.config)):
+                return mapped
             records, ids = side_by_side(
                 self.config.threads if len(self.reference.shards) > 1 else 1,
                 lambda: Records.concat([self.normalized(shard) for shard in self.reference.shards]),

@@ -17,7 +17,7 @@ from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, order_of
 from samefirm.arrays.pairs import Pairs
-from samefirm.arrays.threads import in_background, in_threads, side_by_side
+from samefirm.arrays.threads import in_background, in_threads
 from samefirm.columns import normalize
 from samefirm.columns.clues.agreed_columns import with_agreed
 from samefirm.config import Config
@@ -65,7 +65,7 @@ def prune_shard(run: Run, shard: Shard) -> None:
 
 def match_shard(run: Run, shard: Shard) -> None:
     if run.is_one_list:  # Without rivals or caps, pruning needs no stage of its own.
-        side_by_side(run.index.threads, run.index.lookalikes.complete, lambda: run.index.itself.clues.vetoes)
+        run.index.count_all()
         paths = [run.path("block", other) for other in run.records.shards]
         right, left, score = load_between(paths, shard.first, shard.first + shard.size)
         threads = run.config.threads if len(paths) == 1 else 1
