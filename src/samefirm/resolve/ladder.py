@@ -126,8 +126,12 @@ class Ladder:
             edges = self.joinable(edges.stopped(edges.rule > Rule.SITE, Rule.NEW))
             return edges._replace(rule=np.full_like(edges.rule, Rule.SITE))
 
-        edges = self.pairs.edges(self.pairs.likely_where(lambda some: some.at("site") >= least), "site", at_one_site)
-        edges = self.cohesive(edges, self.sites, "site")
+        def is_sure(some: Scores) -> Flags:
+            return some.at("site") >= least
+
+        edges = self.cohesive(
+            self.pairs.edges(self.pairs.likely_where(is_sure), "site", at_one_site), self.sites, "site"
+        )
         edges = Edges.concat([self.joinable(self._copies()), edges])
         allowed = np.ones(len(edges.left), bool)
         allowed[forbidden.parts(forbidden, edges.left, edges.right)] = False

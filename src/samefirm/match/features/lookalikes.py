@@ -94,7 +94,7 @@ class Lookalikes:
         return self._references.records.by_row("lookalikes", self._read_keys)
 
     def _read_keys(self, records: Records) -> _Keys:
-        keys = _Keys._make(np.zeros((len(_Keys._fields), len(records)), np.uint64))
+        keys = _Keys._make(np.zeros(len(records), np.uint64) for _ in _Keys._fields)
         _read(records.words, self._references.lexicon, knowledge(), keys)
         return keys
 
@@ -118,7 +118,9 @@ class Lookalikes:
         counts = np.stack([some.clip(1, MANY_REFERENCES).astype(np.int8) for some in names])
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
-        common = find_common(self._references, [counts[0], counts[1]], keys.door, counted)
+        doors = keys.door
+        del keys, names, entities  # A long list needs the room.
+        common = find_common(self._references, [counts[0], counts[1]], doors, counted)
         return _Counted(counts, common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
 
