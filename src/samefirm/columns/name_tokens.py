@@ -1,7 +1,7 @@
 """Cleans the distinct tokens of names: punctuation goes, or becomes the word that it stands for."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -72,6 +72,7 @@ def _clean_digits(tokens: pa.Array) -> pa.Array:
     return rewrite(tokens, (r"([a-z]{3})([0-9]{2})", r"\1 \2"), (r"\b0+([0-9]+)\b", r"\1"))
 
 
+@lru_cache(maxsize=200_000)
 def _respelled(token: str) -> str:
     """Return the token with letters for the digits that stand for them.
 

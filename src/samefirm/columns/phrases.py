@@ -22,6 +22,7 @@ class Phrases(NamedTuple):
 
     whole: Hashes
     first_words: Hashes
+    sieve: Flags  # by the low bits of a hash, whether some phrase has them, which spares most searches
 
 
 class Lookup:
@@ -41,7 +42,8 @@ class Lookup:
         is_phrase = np.diff(words.rows.offsets) > 1
         first_words = hash_words(as_bytes(words.vocabulary))[words.rows.values[words.rows.offsets[:-1][is_phrase]]]
         is_glued = is_phrase | np.isin(self._entry_kinds, list(dotted))
-        self.phrases = Phrases(np.unique(hashes[is_glued]), np.unique(first_words))
+        self.phrases = Phrases(np.unique(hashes[is_glued]), np.unique(first_words), np.zeros(2**16, np.bool_))
+        self.phrases.sieve[self.phrases.whole.astype(np.uint16)] = True
         self._entries = cache(self._find_entries)
         self._all = tuple(lists)
 
@@ -134,7 +136,7 @@ def glue(words: Words, phrases: Phrases) -> Words:
     rows = Ragged(np.zeros_like(words.rows.offsets), np.empty_like(words.rows.values))
     pieces = Ragged(np.zeros(len(rows.values) + 1, np.int32), np.empty_like(rows.values))
     places = np.empty_like(rows.values)
-    if not (count := _glue(words.rows, text, is_letter, opens, phrases.whole, rows, pieces, places)):
+    if not (count := _glue(words.rows, text, is_letter, opens, phrases, rows, pieces, places)):
         return words
     pieces = Ragged(pieces.offsets[: count + 1], pieces.values[: pieces.offsets[count]])
     glued = joined(Words(pieces, words.vocabulary), "").dictionary_encode()
@@ -149,7 +151,7 @@ def _glue(
     text: Ragged,
     is_letter: Flags,
     opens: Flags,
-    phrases: Hashes,
+    phrases: Phrases,
     out: Ragged,
     pieces: Ragged,
     places: Ints,
@@ -176,17 +178,17 @@ def _glue(
 
 
 @inner
-def _longest_phrase(words: Ints, text: Ragged, phrases: Hashes) -> int:
+def _longest_phrase(words: Ints, text: Ragged, phrases: Phrases) -> int:
     span, state = 1, extend_hash(np.uint64(0), row(text, words[0]))
     for last in range(1, min(len(words), LONGEST_PHRASE)):
         state = extend_hash(state, row(text, words[last]))
-        if find(phrases, state) >= 0:
+        if phrases.sieve[np.uint16(state)] and find(phrases.whole, state) >= 0:
             span = last + 1
     return span
 
 
 @inner
-def _initials(words: Ints, text: Ragged, is_letter: Flags, phrases: Hashes) -> int:
+def _initials(words: Ints, text: Ragged, is_letter: Flags, phrases: Phrases) -> int:
     """Count the single letters that lead, short of a listed form that ends them, as in `q r t l l c`."""
     end = 1
     while end < len(words) and is_letter[words[end]]:

@@ -40,7 +40,7 @@ def countries_from_names(names: pa.StringArray, cells: pa.StringArray) -> tuple[
     moved = (data.take(offsets[1:] - 1, mode="clip") == ord(")")) & (offsets[1:] > offsets[:-1])
     if not moved.any():
         return None
-    parts = pc.extract_regex(names.filter(moved), r"^(?P<name>.*\S)\s*\((?P<note>[^()]+)\)$")
+    parts = pc.extract_regex(names.filter(moved), r"^(?P<name>.*\S)\s*\((?P<note>[^()0-9]+)\)$")
     notes = pc.fill_null(pc.struct_field(parts, "note"), "")
     noted = per_distinct(notes, lambda some: pa.array(map(_noted_country, some.to_pylist()), pa.string()))
     given = countries(cells.filter(moved))

@@ -72,6 +72,7 @@ def romanize(token: str, spellings: Mapping[str, str]) -> str:
     return _PIECE.sub(replace, _standard(token))
 
 
+@lru_cache(maxsize=200_000)
 def _standard(token: str) -> str:
     token = _LONG_VOWEL.sub("ー", in_one_alphabet(unicodedata.normalize("NFKC", token)))
     return _JOINED_FORM.sub(r" \g<0> ", _BANK_FORM.sub(lambda form: _BANK_FORMS[form[1] or form[2]], token))

@@ -19,12 +19,13 @@ MAX_CHARACTERS = 1000  # of a field that are compared; the rest is kept in the o
 # All ASCII but letters, digits and the comma.
 PUNCTUATION = r"[\x00-+\--/:-`{-\x7f]"
 _BYTES_PER_SLOT = 64
+_ONE = np.uint64(1)
 _SPACE = ord(" ")
 _FOLDED = np.frombuffer(bytes.maketrans(b"\t\r\v\f\n", b"    ,").lower(), np.uint8)
 # By its first byte, the length of a character that is never part of a longer word.
-_COMMAS = np.isin(_FOLDED, list(b" ,")).astype(np.int8)
+_COMMAS = np.isin(_FOLDED, list(b" ,")).astype(np.uint8)
 # Han text has no spaces, so that hardly two of its tokens would be equal. These bytes start U+4000 to U+9FFF.
-_COMMAS_AND_HAN = _COMMAS + np.isin(np.arange(256), range(0xE4, 0xEA)) * np.int8(3)
+_COMMAS_AND_HAN = _COMMAS + np.isin(np.arange(256), range(0xE4, 0xEA)) * np.uint8(3)
 _UNPUNCTUATED = re.sub(PUNCTUATION.encode(), b" ", bytes(range(256)))
 
 Cleaner = Callable[[pa.Array], pa.Array]
@@ -110,7 +111,7 @@ def _gather(ragged: Ragged, rows: Ints, offsets: Ints, values: Ints) -> None:
             values[offsets[index] + at] = ragged.values[first + at]
 
 
-def split(column: pa.Array, alone: NDArray[np.int8] = _COMMAS) -> Words:
+def split(column: pa.Array, alone: NDArray[np.uint8] = _COMMAS) -> Words:
     """Split a column at spaces, with ASCII letters in lower case. A comma or a line break is the word `,`."""
     offsets, data = raw_bytes(column)
     data.flags.writeable = False  # Numba would compile the kernel once for each of the two.
@@ -121,45 +122,42 @@ def split(column: pa.Array, alone: NDArray[np.int8] = _COMMAS) -> Words:
     while count < 0:
         size *= 4
         words = Ragged(np.zeros(size, np.int32), np.empty(len(data), np.uint8))
-        count = _split(text, alone, np.zeros(size, np.int32), np.empty(size, np.uint64), rows, words)
+        count = _split(text, alone, np.zeros(size, np.uint32), np.empty(size, np.uint64), rows, words)
     vocabulary = as_strings(Ragged(words.offsets[: count + 1], words.values[: words.offsets[count]]))
     return Words(Ragged(rows.offsets, rows.values[: rows.offsets[-1]]), vocabulary)
 
 
 @kernel
-def _split(text: Ragged, alone: NDArray[np.int8], slots: Ints, hashes: Hashes, rows: Ragged, words: Ragged) -> int:
+def _split(
+    text: Ragged, alone: NDArray[np.uint8], slots: NDArray[np.uint32], hashes: Hashes, rows: Ragged, words: Ragged
+) -> int:
     """Return the number of distinct words, or -1 if the hash table is too small. A slot holds an id plus 1."""
-    count, filled = 0, 0
+    # Positions have no sign, which spares a check at each letter.
+    count, filled, end, last_slot = 0, np.uint64(0), np.uint64(0), np.uint64(len(slots) - 1)
     for record in range(len(rows.offsets) - 1):
-        letters, end = row(text, record), 0
-        while end < len(letters):
-            start, key = end, np.uint64(1)
-            end += alone[letters[start]]
-            if _FOLDED[letters[start]] == _SPACE:
+        stop = np.uint64(text.offsets[record + 1])
+        while end < stop:
+            start, letter, end = end, text.values[end], end + _ONE
+            if _FOLDED[letter] == _SPACE:
                 continue
-            if end > start:
-                for letter in letters[start:end]:
-                    key = key * HASH_BASE + np.uint64(_FOLDED[letter])
-            else:
-                # The end of the word is found while it is hashed, since each loop costs a wrongly guessed branch.
-                for letter in letters[start:]:
-                    if alone[letter]:
-                        break
-                    key, end = key * HASH_BASE + np.uint64(_FOLDED[letter]), end + 1
-            word, key = letters[start:end], mix(key)
-            slot = np.int64(key >> np.uint64(32)) & (len(slots) - 1)
-            while slots[slot] and hashes[slots[slot] - 1] != key:
-                slot = (slot + 1) & (len(slots) - 1)
+            key, limit = HASH_BASE + np.uint64(_FOLDED[letter]), start + alone[letter] if alone[letter] else stop
+            # The end of the word is found while it is hashed, since each loop costs a wrongly guessed branch.
+            while end < limit and not alone[text.values[end]]:
+                key, end = key * HASH_BASE + np.uint64(_FOLDED[text.values[end]]), end + _ONE
+            key = mix(key)
+            slot = key >> np.uint64(32) & last_slot
+            while slots[slot] and hashes[slots[slot]] != key:
+                slot = (slot + _ONE) & last_slot
             if not slots[slot]:
-                if count * 2 >= len(slots):
+                if count * 2 >= len(slots) - 2:
                     return -1
+                word = text.values[start:end]
                 for at in range(len(word)):
                     words.values[words.offsets[count] + at] = _FOLDED[word[at]]
-                words.offsets[count + 1], hashes[count] = words.offsets[count] + len(word), key
                 count += 1
-                slots[slot] = count
+                words.offsets[count], hashes[count], slots[slot] = words.offsets[count - 1] + len(word), key, count
             rows.values[filled] = slots[slot] - 1
-            filled += 1
+            filled += _ONE
         rows.offsets[record + 1] = filled
     return count
 
