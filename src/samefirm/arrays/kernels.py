@@ -30,7 +30,9 @@ class Ragged(NamedTuple):
 
 @view
 def row(ragged: Ragged, index: int) -> NDArray[Any]:
-    return ragged.values[ragged.offsets[index] : ragged.offsets[index + 1]]
+    """Positions without a sign spare the check of whether they count from the end."""
+    at = np.uint32(index)
+    return ragged.values[np.uint32(ragged.offsets[at]) : np.uint32(ragged.offsets[at + np.uint32(1)])]
 
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:

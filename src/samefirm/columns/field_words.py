@@ -93,8 +93,10 @@ class FieldWords(NamedTuple):
 @inner
 def start_of(words: FieldWords, record: Any, field: int) -> Any:
     """Return where a field starts in `values`. Outside a kernel, `record` may be an array."""
-    bound = words.bounds[record * _BOUNDS + field]
-    return words.starts[record] + bound if field <= _MIDDLE else words.starts[record + 1] - bound
+    bound = words.bounds[np.uint32(record * _BOUNDS + field)]
+    if field <= _MIDDLE:
+        return np.uint32(words.starts[np.uint32(record)] + bound)
+    return np.uint32(words.starts[np.uint32(record + 1)] - bound)
 
 
 @view
