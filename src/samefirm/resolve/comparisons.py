@@ -10,7 +10,7 @@ from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Floats, Ints, Ragged, kernel, offsets_of
 from samefirm.arrays.keys import either_way, rows_of, where
 from samefirm.arrays.order import order_of
-from samefirm.arrays.pairs import PairCodes, pair_codes
+from samefirm.arrays.pairs import PairCodes
 from samefirm.arrays.threads import in_shares, in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding
@@ -47,9 +47,11 @@ class Comparisons:
         return list(in_threads(function, pieces, self.index.config.threads))
 
     def likely_where(self, test: Callable[[Scores], Flags]) -> PairCodes:
+        """List the `likely` pairs that pass a test."""
+
         def passing(piece: slice) -> PairCodes:
             some = self.likely.take(piece)
-            return pair_codes(some.left, some.right)[test(some)]
+            return either_way(some.left, some.right)[test(some)]
 
         return np.concatenate(self._in_pieces(passing, len(self.likely.left)))
 

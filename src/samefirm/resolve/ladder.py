@@ -8,7 +8,7 @@ import numpy as np
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Tags
-from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, shared, where
+from samefirm.arrays.keys import Groups, Keys, combine, either_way, shared, where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, order_of, starts_run
 from samefirm.arrays.pairs import PairCodes
@@ -120,18 +120,7 @@ class Ladder:
 
     def _by_site(self) -> None:
         """Join copies, and the pairs that the matcher is sure of and that have more than a name in common."""
-        least, forbidden = self.pairs.matcher.limits("site").match, self.forbidden["site"]
-
-        def at_one_site(edges: Edges) -> Edges:
-            edges = self.joinable(edges.stopped(edges.rule > Rule.SITE, Rule.NEW))
-            return edges._replace(rule=np.full_like(edges.rule, Rule.SITE))
-
-        def is_sure(some: Scores) -> Flags:
-            return some.at("site") >= least
-
-        edges = self.cohesive(
-            self.pairs.edges(self.pairs.likely_where(is_sure), "site", at_one_site), self.sites, "site"
-        )
+        edges, forbidden = self.cohesive(self._at_one_site(), self.sites, "site"), self.forbidden["site"]
         edges = Edges.concat([self.joinable(self._copies()), edges])
         allowed = np.ones(len(edges.left), bool)
         allowed[forbidden.parts(forbidden, edges.left, edges.right)] = False
@@ -139,6 +128,14 @@ class Ladder:
         self._join(edges.take(allowed & ~moved), self.vetoes(Rule.SITE))
         self._join(edges.take(allowed & moved), self._vetoes_but_websites())
         self.sites.join(edges.take(~self.companies.apart(edges.left, edges.right)), [forbidden], ties=False)
+
+    def _at_one_site(self) -> Edges:
+        def matches(edges: Edges) -> Edges:
+            edges = self.joinable(edges.stopped(edges.rule > Rule.SITE, Rule.NEW))
+            return edges._replace(rule=np.full_like(edges.rule, Rule.SITE))
+
+        least = self.pairs.matcher.limits("site").match
+        return self.pairs.edges(self.pairs.likely_where(lambda some: some.at("site") >= least), "site", matches)
 
     def _copies(self) -> Edges:
         """Pair the rows that are equal in every field, and say where they are."""
@@ -154,9 +151,7 @@ class Ladder:
         names = names.take(~self.pairs.index.lookalikes.common.name[names.row])  # Blocking finds those at one door.
         names = shared(names, self.companies.labels)
         worth = self.pairs.likely_where(lambda some: _worth_judging(some) & self.companies.apart(*some[:2]))
-        edges = self.joinable(
-            self._judge(self.sharing(chain([names], places.in_areas(names)), either_way(*rows_of(worth))))
-        )
+        edges = self.joinable(self._judge(self.sharing(chain([names], places.in_areas(names)), worth)))
         del names, worth  # A long list needs the room.
         tied = np.zeros(len(clues), bool)
         tied[self.companies.labels[self._tied]] = True
@@ -235,7 +230,10 @@ class Ladder:
     def cohesive(
         self, edges: Edges, clusters: Clusters, grain: Grain, mates: Sequence[Edges] = (), ties: bool = True
     ) -> Edges:
-        """Keep the edges whose two clusters also match on average, so that one vague row cannot chain two firms."""
+        """Keep the edges whose two clusters also match on average, so that one vague row cannot chain two firms.
+
+        Of those that are connected, the best come first.
+        """
         order = where(clusters.apart(edges.left, edges.right))
         # Only edges that are connected bear on each other. Keeping those together keeps their rows close in memory.
         component = span((clusters if grain == "group" else self.companies).labels, edges.left, edges.right)[0]
