@@ -64,7 +64,6 @@ class Rule(IntEnum):
     TWO_WEBSITES = 12, F.TWO_WEBSITES.words
     NO_NAME = 13, F.NO_NAME.words
     OTHER_TRADE = 14, F.OTHER_TRADE.words
-    UNCHECKED_NUMBERS = 15, F.OTHER_UNCHECKED.words
     NAMESAKE = 16, "a name that strangers in two places may share"
     LOOSE_NAME = 17, "names only roughly alike, and nothing firm confirms them"
     SHARED_ACCOUNT = 19, "same bank account under unrelated names, as with a factoring company"
@@ -180,7 +179,6 @@ RULES = (
     Line(Rule.NAME, JOIN, COMPANY + GROUP, lambda has: has(F.UNPLACED) & ~has(_TWO_FIRMS | ANYONES_NAME)),
     Line(Rule.NO_NAME, STOP, GRAINS, lambda has: has(F.NO_NAME)),
     Line(Rule.OTHER_TRADE, STOP, SITE + COMPANY, lambda has: has(F.OTHER_TRADE) & ~has(F.SAME_PHONE)),
-    Line(Rule.UNCHECKED_NUMBERS, STOP, SITE + COMPANY, lambda has: has(F.OTHER_UNCHECKED) & ~has(NAMES_AGREE)),
     Line(Rule.NAMESAKE, STOP, SITE + COMPANY, lambda has: _namesakes(has) & has(F.OTHER_STREET | OTHER_TOWN)),
     Line(Rule.NAMESAKE, STOP, GROUP, _namesakes),
     Line(Rule.LOOSE_NAME, STOP, SITE + COMPANY, _loose_name),

@@ -19,7 +19,6 @@ from samefirm.judge.rules import IDENTIFIERS, TOGETHER
 from samefirm.match.blocking import Effort
 from samefirm.match.features import Features, matcher_features, pruner_features
 from samefirm.match.features.findings import read_findings
-from samefirm.match.features.lookalikes import LOG_ODDS
 from samefirm.match.index import Index, Query
 from samefirm.match.learning import FARTHEST, Learned, learn
 from samefirm.match.model import Model
@@ -35,6 +34,7 @@ _LEAST_IF_LONG = (0.15, 0.15, 0.3)
 _SURE = 3.0  # log-odds
 _PER_RECORD = 2  # pairs, up to which a row of a long list is compared with other sites
 _WORTH_A_THREAD = 5000  # pairs
+_CLEAN_ODDS = -3.0, -1.5  # of a list that is a clean register, and of one that may be part of a ledger
 _USUAL_ROWS = 20_000  # The shipped model has seen no longer real list.
 
 
@@ -110,7 +110,7 @@ class Matcher:
 
     def odds_of_sisters(self, grain: Grain, pairs: Scores) -> Floats:
         """In a list that seldom repeats a name, a row has one duplicate at most. Its look-alikes share that chance."""
-        cleanness = min(self.odds_of_list(grain), 0) / LOG_ODDS[0]
+        cleanness = float(np.interp(self.odds_of_list(grain), _CLEAN_ODDS, (1, 0)))
         if not cleanness or (self.model.one_list and grain == self.model.grain):
             return np.zeros(len(pairs.left), np.float32)
         others = np.maximum(*map(self.index.lookalikes.sisters, pairs[:2])).clip(2).astype(np.float32) - 1

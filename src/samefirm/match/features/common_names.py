@@ -35,7 +35,7 @@ class _Parts(NamedTuple):
 
     row: Ints
     start: Hashes  # with the country, since a firm's arms abroad are many names at many doors too
-    following: Hashes  # the next word that names no place or site
+    following: Hashes  # the next word that is no numeral, and names no place or site
     rest: Hashes  # all later words but the vague ones
     country: Hashes
     weight: Floats  # of the start
@@ -104,7 +104,7 @@ def _cut(words: FieldWords, lexicon: Lexicon, known: Knowledge, length: int, par
             is_place = (
                 entry.place > 0 or entry.kind in (Kind.NATION.value, Kind.SITE.value) or position(town, word) >= 0
             )
-            if not (parts.following[at] or is_place):
+            if not (parts.following[at] or is_place or lexicon[word].is_numeral):
                 parts.following[at] = own
             if entry.kind != Kind.VAGUE.value:
                 parts.rest[at] += mix(own)
