@@ -65,6 +65,8 @@ def main() -> None:
     # Importing Numba makes many objects that all live on. Searching them for garbage costs a tenth of a small run.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # A thread that comes back from a kernel waits this long for one that runs Python. By default that is 5 ms.
+    sys.setswitchinterval(0.001)
     try:
         app(prog_name="samefirm")
     except SamefirmError as error:
