@@ -54,3 +54,9 @@ def test_a_name_that_chance_repeats_is_two_firms_that_no_slip_bridges_but_a_chai
     assert ladder(rows + strangers, scores).companies[0] == [0, 1, 2, 3]
     found = ladder(rows + chain + namesakes + strangers, scores)
     assert found.companies[:3] == found.groups[:3] == [[0, 2], [1, 3], [4, 5]]
+
+
+@pytest.mark.parametrize(("count", "is_asked"), [(2, True), (6, False)])
+def test_a_rare_word_at_one_door_raises_a_question_unless_many_names_start_with_it(ladder, count, is_asked):
+    rows = [at(f"Torvexa {trade}", 0) for trade in TRADES[:count]]
+    assert bool(ladder(rows, dict.fromkeys(combinations(range(count), 2), 0.01)).questions) == is_asked

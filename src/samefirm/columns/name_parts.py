@@ -31,17 +31,18 @@ class NameWord(IntEnum):
     STATUS_IF_APART = 6
     # The kinds from here on end the words before them.
     STATUS = 7
-    BREAK = 8  # a comma, a bracket, or a dash beside a space
-    LEGAL = 9
-    LEGAL_AT_HOME = 10
-    LEGAL_AT_EDGE = 11
-    NEXT_LINE = 12
-    ALIAS_AFTER_NAME = 13
-    ALIAS = 14
-    AGENT_AFTER_FORM = 15
-    AGENT = 16
-    PRINCIPAL_IF_FULL = 17  # only before a name of two words, or after a legal form
-    PRINCIPAL = 18  # whom the name before it acts for
+    LEGAL_STATE = 8  # a status that the name may go on after, as a fund's does after its umbrella's
+    BREAK = 9  # a comma, a bracket, or a dash beside a space
+    LEGAL = 10
+    LEGAL_AT_HOME = 11
+    LEGAL_AT_EDGE = 12
+    NEXT_LINE = 13
+    ALIAS_AFTER_NAME = 14
+    ALIAS = 15
+    AGENT_AFTER_FORM = 16
+    AGENT = 17
+    PRINCIPAL_IF_FULL = 18  # only before a name of two words, or after a legal form
+    PRINCIPAL = 19  # whom the name before it acts for
 
 
 class Use(IntEnum):
@@ -117,6 +118,7 @@ def _lookup() -> Lookup:
         NameWord.TITLE: words(noise["title"]),
         NameWord.STATUS_IF_APART: words(status["apart"]),
         NameWord.STATUS: words(status["anywhere"]),
+        NameWord.LEGAL_STATE: words(status["legal"]),
         NameWord.BREAK: words([","]),
         NameWord.LEGAL: read_list("legal_forms"),
         NameWord.LEGAL_AT_HOME: words(*(forms for name in _AT_HOME for forms in read_groups(name).values())),
@@ -220,6 +222,8 @@ def _read_part(words: Ints, kinds: Codes, country: np.uint64, context: _Context,
         ):
             # After the name, the rest is an instruction: `Okapi - DO NOT USE, see 10442`.
             uses[at], has_status, use = Use.STATUS.value, True, Use.NONE.value if named else use
+        elif kind == NameWord.LEGAL_STATE.value:
+            uses[at], has_status, use = Use.STATUS.value, True, Use.NOTE.value if named and use else use
         elif _is_legal(kind) and _is_form(words, kinds, at, named > 0, country, context):
             uses[at] = Use.LEGAL.value
             for earlier in range(at):  # `Okapi Co (Thailand) Ltd` has no note.
@@ -246,7 +250,7 @@ def _is_apart(kinds: Codes, at: int, named: bool) -> bool:
     if at + 1 == len(kinds):
         return True
     is_name = not named and at + 2 < len(kinds) and _is_legal(kinds[at + 2])
-    return kinds[at + 1] in (NameWord.BREAK.value, NameWord.STATUS.value) and not is_name
+    return NameWord.STATUS.value <= kinds[at + 1] <= NameWord.BREAK.value and not is_name
 
 
 @inner

@@ -14,9 +14,9 @@ from samefirm.columns.phrases import find_sorted, hashes_of
 from samefirm.columns.words import Words, as_bytes, as_numpy, hash_words
 from samefirm.tables.text import first_bytes, lengths
 
-# Roman numerals beyond X also spell words, such as mix and di. A0087 is a serial number, but O2 and K12 are names.
-NUMERAL = r"(?:\d+(?:st|nd|rd|th)?|[ivx]{2,7}|[a-z]|[a-z]{1,2}\d{3,})"
-_MAY_START = np.isin(np.arange(256), list(b"0123456789ivx"))
+# Other Roman numerals also spell words, such as Li, XL and mix. A0087 is a serial number, but O2 and K12 are names.
+NUMERAL = r"(?:\d+(?:st|nd|rd|th)?|[ivx]{2,7}|(?:xl|lx)[ivx]{1,6}|lv?i{2,3}|lvi|[a-z]|[a-z]{1,2}\d{3,})"
+_MAY_START = np.isin(np.arange(256), list(b"0123456789ivxl"))
 
 
 def are_numerals(words: pa.StringArray) -> Flags:

@@ -93,6 +93,7 @@ class Finding(IntEnum):
     RESPELT = 58, "unspoken"  # the word that says most of the name is not the same in both, nor cut short
     CUT_AND_ADDED = 59, "unspoken"  # the name with a word more has one of the other's words cut short
     NAMESAKE = 60, "unspoken"  # the names share only what the list shows strangers to share
+    SISTERS = 2, "unspoken"  # two of many names that start alike at one door
     SHARED_VALUE = 61, "unspoken"  # a number, domain or email, however little it is to be trusted
 
 

@@ -145,6 +145,11 @@ def _namesakes(has: Has) -> Flags:
     return has(F.NAMESAKE) & ~has(ONE_DOOR | F.SAME_STREET | F.SIMILAR_ADDRESS | F.SHARED_VALUE)
 
 
+def _one_door_and_more(has: Has) -> Flags:
+    """A manager's name is a rare word, but it says nothing among its many funds."""
+    return has(F.SAME_ADDRESS) & (has(F.SAME_PHONE) | (has(F.RARE_WORD) & ~has(F.SISTERS)))
+
+
 def _loose_name(has: Has) -> Flags:
     """A long list has many roughly alike names by chance. A slip or a move may be overlooked, but not both at once."""
     unlike = has(F.OTHER_NAME) | (has(F.RESPELT) & has(F.SIMILAR_NAME))
@@ -188,7 +193,7 @@ RULES = (
     Line(Rule.SHARED_ACCOUNT, ASK, COMPANY + GROUP, lambda has: has(F.SAME_ACCOUNT) & ~has(NAMES_AGREE | F.RARE_WORD)),
     Line(Rule.CLUE, ASK, SITE, lambda has: has(IDENTIFIERS) & ~has(APART)),
     Line(Rule.CLUE, ASK, COMPANY + GROUP, lambda has: has(IDENTIFIERS | F.SAME_AREA)),
-    Line(Rule.CLUE, ASK, COMPANY + GROUP, lambda has: has(F.SAME_ADDRESS) & has(F.SAME_PHONE | F.RARE_WORD)),
+    Line(Rule.CLUE, ASK, COMPANY + GROUP, _one_door_and_more),
     Line(
         Rule.CLUE,
         ASK,

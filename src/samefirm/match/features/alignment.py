@@ -131,6 +131,8 @@ def likeness(sides: Sides, left: int, right: int, are_names: bool) -> float:
     ours, theirs = row(sides.text, left), row(sides.text, right)
     if ours[0] > 127 or (ours[0] <= 57 and theirs[0] <= 57):
         return 0.0
+    if ours[-1] != theirs[-1] and max(ours[-1], theirs[-1]) <= 57:  # HoldCo2 is no slip for HoldCo5.
+        return 0.0
     common = common_letters(ours, theirs)
     ratio = 2 * common / (a.length + b.length)
     is_short_form = common == shorter and ours[0] == theirs[0] and shorter < 8

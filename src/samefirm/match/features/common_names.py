@@ -84,7 +84,7 @@ def _are_by_chance(parts: _Parts) -> Flags:
         return np.bincount(number, parts.counts, len(first)).astype(np.float32)[number]
 
     seen = doors(combine(parts.start, parts.rest))
-    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country)
+    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country).clip(1)
     return (seen > 1) & (seen < _ABOVE_CHANCE * doors(parts.start) * share)
 
 

@@ -11,12 +11,15 @@ from samefirm.match.features.names import LEGAL_FORM_CHANGED, ONE_INITIAL
 from samefirm.match.features.sets import Features
 from samefirm.match.features.traps import BRAND, EVERYDAY
 
+_FEW_SISTERS = 4
+
 
 def read_findings(features: Features, meanings: bool) -> Reasons:
     """What the names are known to mean takes long to find, and no rule for sites reads it."""
     found = dict([*_of_names(features, meanings), *_of_places(features), *_of_contacts(features)])
     if meanings:
         found[Finding.NAMESAKE] = _by_chance(features)
+        found[Finding.SISTERS] = features["sisters_at_door"] > _FEW_SISTERS
     return as_reasons(found)
 
 
