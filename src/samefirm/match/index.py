@@ -135,7 +135,8 @@ class Index:
 
     def count_all(self) -> None:
         """Take the counts that comparing the list's own rows needs, which are otherwise taken on first use."""
-        side_by_side(self.threads, self.lookalikes.complete, lambda: self.itself.clues.vetoes)
+        alike = self.lookalikes
+        side_by_side(self.threads, lambda: alike.common, lambda: (self.itself.clues.vetoes, alike.complete()))
 
     def beside(self, records: Records, known: Clues | None = None) -> Query:
         """Make a query of some records. `known` holds their clues, if those were read with these counts."""

@@ -88,7 +88,7 @@ class Lookalikes:
 
     def complete(self) -> object:
         """Count now what is otherwise counted on first use."""
-        return self._counted, self._first_words
+        return self._first_words, self._counted
 
     def _keys(self) -> _Keys:
         return self._references.records.by_row("lookalikes", self._read_keys)
