@@ -128,9 +128,11 @@ def test_an_answer_that_contradicts_earlier_ones_says_which_it_overrules(three):
 
 
 def test_a_list_in_parts_raises_no_more_questions_than_at_once(tmp_path):
-    """Numbered funds at one door are all in doubt with each other."""
+    """Numbered funds with one door and one phone are all in doubt with each other."""
     names = [f"Tarnwick Quillfeather Fund {number} LP" for number in range(1, 41)]
-    rows = pa.table({"name": names, "address": ["12 Elm St"] * 40, "city": ["Leeds"] * 40})
+    rows = pa.table(
+        {"name": names, "address": ["12 Elm St"] * 40, "city": ["Leeds"] * 40, "phone": ["0113 496 0123"] * 40}
+    )
     at_once, in_parts = Store(tmp_path / "at_once.db"), Store(tmp_path / "in_parts.db")
     at_once.ingest(rows, "erp")
     for first in range(0, 40, 4):
