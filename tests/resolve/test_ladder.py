@@ -389,3 +389,9 @@ def test_a_name_of_words_that_many_strangers_have_is_no_reason_to_merge_but_a_ch
     assert ladder(namesakes).companies == [[0, 1]]
     assert ladder(namesakes + strangers).companies[:2] == [[0], [1]]
     assert len(ladder(chain).companies) == 1
+
+
+def test_house_numbers_whose_digits_change_places_are_two_sites(ladder):
+    rows = [{"name": "Torvexa Plastics", "address": f"{number} Mill Road, Dayton, OH"} for number in ("12-34", "14-32")]
+    found = ladder(rows, {(0, 1): (0.3, 0.99, 0.99)})
+    assert (found.companies, len(found.sites)) == ([[0, 1]], 2)
