@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import samefirm
+from samefirm.arrays import pile
 from samefirm.evaluation import score_clusters
 from samefirm.match import index
 from samefirm.match.blocking import budget, keys
@@ -145,6 +146,21 @@ def test_all_shards_weigh_an_own_column_and_learn_alike(tmp_path):
     assert sum("The column Buyer agrees" in note for note in sharded.notes) == 1
     assert sharded.decisions == whole.decisions
     assert sharded.crosswalk == whole.crosswalk
+
+
+@pytest.mark.parametrize("with_answers", [False, True])
+def test_merges_that_wait_on_disk_change_nothing(tmp_path, contents, monkeypatch, with_answers):
+    rows, truth = duplicated_list(1500, 3)
+    company = dict(zip(rows["id"].to_pylist(), truth["company"].to_pylist(), strict=True))
+    asked = samefirm.dedupe(rows).review
+    said = [company[line["left_id"]] == company[line["right_id"]] for line in asked.to_pylist()]
+    answers = asked.drop_columns("decision").append_column("decision", [np.where(said, "same", "different")])
+    samefirm.dedupe(rows, out=tmp_path / "memory", decisions=answers if with_answers else None)
+    monkeypatch.setattr(pile, "IN_MEMORY", 20)
+    monkeypatch.setattr(pile, "PART_ROWS", 70)
+    samefirm.dedupe(rows, out=tmp_path / "disk", decisions=answers if with_answers else None)
+    timed = {"inherited.csv": None}  # It says when each answer was read.
+    assert contents(tmp_path / "disk") | timed == contents(tmp_path / "memory") | timed
 
 
 def test_no_size_of_bundle_divides_a_company():

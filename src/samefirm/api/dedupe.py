@@ -14,8 +14,9 @@ from samefirm.answers import find_constraints
 from samefirm.answers.questions import content_hashes
 from samefirm.api.jobs import Request, working_on
 from samefirm.arrays.kernels import Flags, Floats, Hashes
-from samefirm.arrays.memory import give_back_memory
+from samefirm.arrays.memory import freeing_large_arrays, give_back_memory
 from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.pile import Pile
 from samefirm.arrays.threads import in_background, in_threads
 from samefirm.config import Config, Rules, load_config
 from samefirm.errors import SamefirmError
@@ -97,7 +98,7 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
     tables = [*CLUSTER_TABLES, *[BAD_IDS] * gives_ids(source.roles for source in sources)]
     output.check(list(map(GivenList.of, sources)), tables, request.out, sources)
     files = output.files(tables)
-    with running(config) as runner, working_on(request, sources, files) as job:
+    with running(config) as runner, working_on(request, sources, files) as job, freeing_large_arrays():
         run, progress = runner.read("dedupe", sources, job.folder.work, model), runner.progress
         side = run.records
         output.check_size(len(side), len({header for source in sources for header in source.headers}))
@@ -108,8 +109,10 @@ def dedupe_as_requested(request: Request) -> DedupeResult:
         give_back_memory()
         with progress.stage("resolve"), saving_index(run.folder("mapped"), run.index, run.order):
             found = find_clusters(run, answers.constraints, registered.labels.facts(run.order))
-            bad_ids = _bad_ids(run)
+            bad_ids, order = _bad_ids(run), run.order
         release()
+        found = found.in_order_of(order, config.threads)
+        del order
         give_back_memory()
         with progress.stage("write"), job.publish(answers.obeyed) as path_of:
             band = run.model.limits("company")[::-1]
@@ -210,7 +213,7 @@ def _clustered(lists: Sequence[GivenList], run: Run, found: Resolution, output: 
         ties=GroupTies.of(found.merges.take(~within), rows, company_id),
         # A company's fullest row is the one that no rule brought in.
         precedence=hashes >> np.uint64(1) | (found.rule != Rule.NEW).astype(np.uint64) << np.uint64(63),
-        merges=found.merges.take(within),
+        merges=Pile([found.merges.take(within)]),
         learned=found.learned,
         most_questions=most_questions(found.company, run.config.linking.review_limit)
         if output.review_hours is None

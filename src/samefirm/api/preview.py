@@ -35,7 +35,7 @@ def relearn(folder: Path | str, constraints: Sequence[Constraint]) -> Relearned:
     asked, first = saved.questions, saved.references
     with saved.run() as run:
         if saved.job == "dedupe":
-            found = find_clusters(run, constraints, saved.register_labels.facts(run.order))
+            found = find_clusters(run, constraints, saved.register_labels.facts(run.order)).in_order_of(run.order)
             # Questions on groups are left as they are.
             on_companies, questions = asked.at("company"), found.questions.take(found.questions.at("company"))
             same = on_companies & (found.company[asked.left] == found.company[asked.right])

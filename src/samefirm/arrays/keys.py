@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of
 from samefirm.arrays.order import as_they_come, order_of, starts_run
-from samefirm.tables.text import hash_text, lengths
 
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
@@ -95,18 +94,22 @@ def taken(columns: Columns, which: NDArray[Any] | slice) -> Columns:
     return type(columns)(*[column.take(rows, axis=0) for column in columns])
 
 
+def concatenated(parts: list[Columns]) -> Columns:
+    """Join named tuples of arrays. This empties the list, so that the parts of a column are freed once copied."""
+    kind, columns = type(parts[0]), list(zip(*parts, strict=True))
+    parts.clear()
+    return kind(*[np.concatenate(columns.pop(0)) for _ in range(len(columns))])
+
+
 def where(flags: NDArray[Any]) -> Ints:
     return flags.nonzero()[0].astype(np.int32)
 
 
 def combine(first: Hashes | Tags, second: Hashes | Tags | int) -> Hashes:
     mixed = first * _ODD + np.asarray(second, np.uint64)
-    return (mixed ^ (mixed >> np.uint64(29))) * _ODD
-
-
-def hashed(text: pa.Array) -> Hashes:
-    """Return a hash of each value, and 0 for a blank."""
-    return hash_text(text) * (lengths(text) > 0)
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= _ODD
+    return mixed
 
 
 def either_way(left: Ints, right: Ints) -> NDArray[np.int64]:
@@ -144,9 +147,9 @@ def repeated(keys: Keys) -> Keys:
 
 def distinct_values(keys: Hashes, values: Hashes, counted: Flags) -> Ints:
     """Count, for each entry, the different values among the counted entries that have its key."""
+    firsts = where(counted)[as_they_come(combine(keys, values)[counted]).first]
     distinct, group = as_they_come(keys)
-    firsts = as_they_come(combine(keys[counted], values[counted])).first
-    return np.bincount(group[counted][firsts], minlength=len(distinct))[group].astype(np.int32)
+    return np.bincount(group[firsts], minlength=len(distinct)).astype(np.int32)[group]
 
 
 def positions(rows: Ints) -> Ints:

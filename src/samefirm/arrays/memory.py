@@ -8,6 +8,9 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # the options of glibc's `mallopt`
+_LARGE, _GLIBC_MOST = 4 * 2**20, 32 * 2**20  # bytes
+
 
 def give_back_memory() -> None:
     """Free memory between stages.
@@ -17,6 +20,26 @@ def give_back_memory() -> None:
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+@contextmanager
+def freeing_large_arrays() -> Iterator[None]:
+    """Have each large array go back to the system as soon as it is freed.
+
+    Left to itself, glibc soon serves arrays of up to 32 MB from its heap, and their holes add a sixth to the peak.
+    """
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+
+    def map_from(size: int) -> None:
+        if mallopt:
+            mallopt(_MMAP_THRESHOLD, size)
+            mallopt(_TRIM_THRESHOLD, 4 * size)
+
+    map_from(_LARGE)
+    try:
+        yield
+    finally:
+        map_from(_GLIBC_MOST)
 
 
 @contextmanager

@@ -24,9 +24,11 @@ def order_of(keys: NDArray[Any]) -> NDArray[np.int32]:
     # Each position rides in the low bits of its key. If the key loses bits for that, a second sort has little to do.
     room = len(keys).bit_length()
     lost = max(int(keys.max()).bit_length() + room - 64, 0)
-    packed = keys.astype(np.uint64) >> np.uint64(lost) << np.uint64(room) | np.arange(len(keys), dtype=np.uint64)
+    packed = keys.astype(np.uint64) >> np.uint64(lost) << np.uint64(room)
+    packed |= np.arange(len(keys), dtype=np.uint32)
     packed.sort()
-    order = (packed & np.uint64(2**room - 1)).astype(np.int32)
+    order = packed.astype(np.int32) & np.int32(2**room - 1)
+    del packed
     return order[np.argsort(keys[order], kind="stable")] if lost else order
 
 
@@ -62,6 +64,12 @@ def numbered(keys: NDArray[Any]) -> Numbered:
     starts, number = starts_run(keys[order]), np.empty(len(keys), np.int32)
     number[order] = starts.cumsum(dtype=np.int32) - 1
     return Numbered(order[starts], number)
+
+
+def first_rows(labels: NDArray[np.integer]) -> NDArray[np.int32]:
+    """Replace each label by the first position that has it."""
+    first, number = numbered(labels)
+    return first[number]
 
 
 def as_they_come(hashes: Hashes) -> Numbered:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from samefirm.answers import Constraint
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Ints
+from samefirm.arrays.order import first_rows
 from samefirm.arrays.pairs import Pairs
 from samefirm.assistant.money import money_of
 from samefirm.assistant.types import Advice, Situation
@@ -49,7 +50,7 @@ class AssistedStore(Store):
             self._rows, self._sightings = rows, np.array(current_sightings(db, rows.tolist()), np.int64)
             is_shown = ~matcher.index.hidden
             likely = matcher.likely_within(matcher.index.search_from(np.flatnonzero(is_shown).astype(np.int32)))
-            company, group = (Clusters(own).labels for own in places_in_store(db, rows)[COMPANY:])
+            company, group = map(first_rows, places_in_store(db, rows)[COMPANY:])
             doubts = entries(db, f"action = 'doubt' AND id IN (SELECT entry FROM {QUESTIONS})")
             queue, merges = (_as_edges(own, rows[is_shown], rows) for own in (doubts, entries(db, "action = 'merge'")))
             at_grain = np.where(
@@ -147,6 +148,6 @@ def _unvetoed(clerk: Decisions, joins: list[Entry]) -> list[Entry]:
     rows, edges = indexed.rows, _as_edges(joins, indexed.rows, indexed.rows)
     vetoes = [as_veto(kept_apart((), indexed.written.apart, "company"), len(rows)), *indexed.matcher.index.clues.vetoes]
     allowed = edges.grain == GROUP  # A family holds many numbers and websites.
-    companies = Clusters(places_in_store(clerk.db, rows)[COMPANY])
+    companies = Clusters(first_rows(places_in_store(clerk.db, rows)[COMPANY]))
     allowed[~allowed] = companies.join(edges.take(~allowed), vetoes, ties=False).allowed
     return [join for join, is_allowed in zip(joins, allowed, strict=True) if is_allowed]

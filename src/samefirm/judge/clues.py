@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Flags, Hashes, Ints
-from samefirm.arrays.keys import Keys, combine, hashed, where
+from samefirm.arrays.keys import Keys, combine, where
 from samefirm.arrays.order import distinct
 from samefirm.arrays.threads import once
 from samefirm.columns import Field, Records
@@ -30,6 +30,7 @@ from samefirm.judge.places import Places, agree, differ, in_one_area
 from samefirm.judge.rules import ONE_DOOR, Rule
 from samefirm.judge.trust import Distrust, Uses
 from samefirm.judge.vetoes import Veto
+from samefirm.tables.text import hash_text
 
 # NumPy takes five times as long to compare a few values with a member of an enum.
 NUMBER, DOMAIN, WEAK, OWN = map(int, (IdentifierKind.NUMBER, IdentifierKind.DOMAIN, Trust.WEAK, Trust.OWN))
@@ -171,7 +172,7 @@ class Clues:
         if not len(rows):
             return Veto.of(Rule.DISAGREE, marks, len(self))
         columns = pc.list_element(pc.split_pattern(self.records.vocabulary.take(words), ":", max_splits=2), 1)
-        return Veto.of(Rule.DISAGREE, marks, len(self), hashed(columns))
+        return Veto.of(Rule.DISAGREE, marks, len(self), hash_text(columns))
 
     def _registered(self, sound: Identifiers) -> Veto:
         """Numbers of one kind must be equal. Two countries' numbers are two firms', unless the very names are equal."""

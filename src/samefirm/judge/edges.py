@@ -1,6 +1,6 @@
 """Pairs of rows with the judge's verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Floats, Ints
-from samefirm.arrays.keys import combine, taken
+from samefirm.arrays.keys import combine, concatenated, taken
 from samefirm.arrays.pairs import Pairs
 from samefirm.config import GRAINS, Grain
 from samefirm.judge.findings import Finding, Reasons, in_words
@@ -45,9 +45,9 @@ class Edges(NamedTuple):
         return Edges(pairs.left, pairs.right, score, reason, rule < Rule.NEW, rule, grains)
 
     @staticmethod
-    def concat(parts: Sequence["Edges"]) -> "Edges":
-        parts = [part for part in parts if len(part.left)] or [_NONE]
-        return parts[0] if len(parts) == 1 else Edges._make(map(np.concatenate, zip(*parts, strict=True)))
+    def concat(parts: Iterable["Edges"]) -> "Edges":
+        filled = [part for part in parts if len(part.left)] or [_NONE]
+        return filled[0] if len(filled) == 1 else concatenated(filled)
 
     def take(self, which: NDArray[Any] | slice) -> "Edges":
         return taken(self, which)

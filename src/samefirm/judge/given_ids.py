@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Hashes, Ints
-from samefirm.arrays.keys import Groups, Keys, hashed, where
+from samefirm.arrays.keys import Groups, Keys, where
 from samefirm.arrays.order import order_of
 from samefirm.judge.edges import Edges
 from samefirm.judge.facts import Separate, Together
@@ -107,7 +107,7 @@ class Families(NamedTuple):
             # A column that holds no id at all may hold the parents' names, which are sound keys.
             is_id = pc.match_substring_regex(values.take(own), "." if (found >= 0).any() else r"^\S*\d\S*$")
             is_unknown[own] = (found < 0) & is_id.to_numpy(zero_copy_only=False)
-        shared = Keys.of(hashed(_as_numbers(pc.if_else(parent >= 0, "", values))) + hashed(_as_numbers(keys)))
+        shared = Keys.of(hash_text(_as_numbers(pc.if_else(parent >= 0, "", values))) + hash_text(_as_numbers(keys)))
         shared = shared.paired_with(source)
         shared = shared.take(order_of(shared.key))
         # Some systems make a firm without a parent its own.
@@ -118,7 +118,7 @@ class Families(NamedTuple):
         is_member = np.zeros(count, np.bool_)
         is_member[np.concatenate([left, right, shared.row])] = True
         is_top = np.isin(np.arange(count), parent) & (parent < 0)
-        is_top |= (lengths(keys) > 0) & (hashed(_as_numbers(keys)) == hashed(_as_numbers(ids)))
+        is_top |= (lengths(keys) > 0) & (hash_text(_as_numbers(keys)) == hash_text(_as_numbers(ids)))
         bad = [
             BadIds("parent", "the row is among its own parents", _in_cycles(parent)),
             BadIds("parent", "no row of the list has this id", where(is_unknown)),

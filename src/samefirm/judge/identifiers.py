@@ -21,7 +21,7 @@ from samefirm.arrays.kernels import (
     positions_in,
     row,
 )
-from samefirm.arrays.keys import Keys, combine, hashed
+from samefirm.arrays.keys import Keys, combine
 from samefirm.arrays.letters import Bytes, common_letters, common_start
 from samefirm.arrays.order import order_of
 from samefirm.columns import Field, have_check_digits, identifying_clues
@@ -31,12 +31,13 @@ from samefirm.columns.registrations import may_be_of_groups
 from samefirm.columns.words import as_bytes, as_numpy, hash_words
 from samefirm.judge.fields import Fields
 from samefirm.judge.findings import Finding, Reasons
+from samefirm.tables.text import hash_text
 
 Codes = NDArray[np.int8]
 # Each German court counts from 1, so its numbers are sound only with its name, as in `hrb@ulm`.
 _UNSURE_KINDS = pa.array(["unchecked", "hra", "hrb", "vr", "gnr"])
 # A DUNS names a site. It stands under this in place of a country, and so equals no country's number.
-DUNS = hashed(pa.array(["duns"]))[0]
+DUNS = hash_text(pa.array(["duns"]))[0]
 ALIAS = "alias:"
 _SOURCES = as_bytes(pa.array(["mail:", "page:", "contact:"]))  # the clues that say where a domain was read
 _POINT, _HYPHEN = b".-"
@@ -155,12 +156,12 @@ def _numbers(fields: Fields) -> list[Identifiers]:
     parts = pc.split_pattern(words, ":", max_splits=2)
     country, register, number = (pc.list_element(parts, at) for at in range(3))
     trust = as_numpy(pc.invert(pc.is_in(register, _UNSURE_KINDS)), np.int8) * np.int8(Trust.OWN)
-    found = Identifiers.of(rows, hashed(number), IdentifierKind.NUMBER, trust)
+    found = Identifiers.of(rows, hash_text(number), IdentifierKind.NUMBER, trust)
     return [
         found._replace(
-            country=np.where(hashed(register) == DUNS, DUNS, hashed(country)),
-            court=hashed(register) * as_numpy(pc.match_substring(register, "@"), np.bool_),
-            register=combine(hashed(country), hashed(register)),
+            country=np.where(hash_text(register) == DUNS, DUNS, hash_text(country)),
+            court=hash_text(register) * as_numpy(pc.match_substring(register, "@"), np.bool_),
+            register=combine(hash_text(country), hash_text(register)),
             checked=have_check_digits(words),
             of_one_firm=~may_be_of_groups(words),
         )

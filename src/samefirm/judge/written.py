@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Hashes, Ints
-from samefirm.arrays.keys import Keys, hashed
+from samefirm.arrays.keys import Keys
 from samefirm.columns import Field, normalize
 from samefirm.config.rules import Pair, Rows, Rules
 from samefirm.errors import SamefirmError
 from samefirm.judge import Clues
-from samefirm.tables.text import one_chunk
+from samefirm.tables.text import hash_text
 
 Sides = tuple[Rows, ...]
 
@@ -51,7 +51,7 @@ def _sides(pair: Pair) -> Sides:
 
 @lru_cache(maxsize=4)
 def _keys(sides: Sides) -> Hashes:
-    ids = hashed(pa.array([side.id.strip() for side in sides], pa.string()))
+    ids = hash_text(pa.array([side.id.strip() for side in sides], pa.string()))
     rows = pa.table({"name": [side.name for side in sides], "website": [side.domain for side in sides]})
     clues = Clues(normalize(rows))
     domains = clues.fields.keys(Field.DOMAIN).summed(len(sides))
@@ -64,7 +64,7 @@ class _Finder:
 
     @cached_property
     def _sorted(self) -> dict[str, Keys]:
-        ids = Keys.of(hashed(one_chunk(self._origins["id"])))
+        ids = Keys.of(hash_text(self._origins["id"]))
         kinds = {"id": ids, "name": Keys.of(self._clues.names.whole), "domain": self._clues.fields.keys(Field.DOMAIN)}
         return {kind: keys.take(np.argsort(keys.key, kind="stable")) for kind, keys in kinds.items()}
 

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, positions_in
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, kernel, positions_in
 from samefirm.arrays.keys import Groups, Keys, combine, rows_of, where
 from samefirm.arrays.order import as_they_come, distinct, numbered, order_of
 from samefirm.arrays.pairs import Pairs, pair_codes
 from samefirm.arrays.threads import once, side_by_side
 from samefirm.columns import Field, Records
-from samefirm.columns.field_words import start_of
+from samefirm.columns.field_words import FieldWords, words_of
 from samefirm.columns.lexicon import Described, Lexicon, References, Sides
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
@@ -66,8 +66,7 @@ class Index:
     ) -> None:
         self.config, self.hidden = config, np.zeros(len(records), np.bool_) if hidden is None else hidden
         self.references = References(records, partial(_one_of_each_business, hidden=self.hidden), words)
-        self.precedence = np.arange(len(records), dtype=np.uint32) if precedence is None else precedence
-        self._distrust = distrust
+        self._precedence, self._distrust = precedence, distrust
         self._whole: Index | None = None
         self.lookalikes = Lookalikes(self.references, ~self.hidden)
         self._find_copies()
@@ -77,8 +76,8 @@ class Index:
 
     def _find_copies(self) -> None:
         first, number = as_they_come(self.references.fingerprints + self.hidden)
-        if len(first) < len(number) and (self.precedence[1:] < self.precedence[:-1]).any():
-            order = order_of(self.precedence)
+        if len(first) < len(number) and self._precedence is not None:
+            order = order_of(self._precedence)
             first = order[numbered(number[order]).first]
         self.first_copy: Ints = first[number]
         self.is_first_copy = self.first_copy == np.arange(len(number))
@@ -96,13 +95,17 @@ class Index:
         """Return how many threads are worth starting for jobs on all the rows."""
         return self.config.threads if len(self) >= _WORTH_THREADS else 1
 
+    def precedence(self, rows: Ints) -> Hashes:
+        """Rank rows, so that the lowest of equal ones stands for them all."""
+        return rows.astype(np.uint64) if self._precedence is None else self._precedence[rows]
+
     def take(self, rows: Ints) -> "Index":
         """Return an index of some of the rows, which keeps the counts of them all."""
         some = copy(self)
         clues = vars(some).get("clues")  # Once these are there, the lexicon has its fillers marked.
         for name in ("table", "clues", "itself", "_identifiers", "_later_copies"):
             vars(some).pop(name, None)
-        some.references, some.precedence = self.references.take(rows), self.precedence[rows]
+        some.references, some._precedence = self.references.take(rows), self.precedence(rows)
         some.namesakes, some.columns = self.namesakes.take(rows), self.columns.take(rows, some.records)
         some.hidden, some._distrust = self.hidden[rows], lambda: self.clues.distrust
         some.lookalikes, some._whole = self.lookalikes.take(rows), self._whole or self
@@ -206,7 +209,7 @@ class Index:
     @once
     def _later_copies(self) -> Ints:
         rows = where(~self.is_first_copy)
-        return rows[np.lexsort((self.precedence[rows], self.first_copy[rows]))]
+        return rows[np.lexsort((self.precedence(rows), self.first_copy[rows]))]
 
     def with_copies(self, pairs: Pairs) -> Pairs:
         """Pair each record with some of the rows that are equal to its own, and that no search finds."""
@@ -220,7 +223,7 @@ class Index:
     def _identifiers(self) -> Keys:
         keys = self.clues.identifiers.values.keys()
         keys = keys.take(self.listed[keys.row])
-        return keys.take(np.lexsort((self.precedence[keys.row], keys.key)))
+        return keys.take(np.lexsort((self.precedence(keys.row), keys.key)))
 
     def sharing_identifiers(self, clues: Clues) -> tuple[Ints, Ints]:
         """Pair rows with the records that have one of their numbers, domains or accounts, in order of record."""
@@ -245,14 +248,22 @@ def _one_of_each_business(references: References, hidden: Flags) -> Ints:
 
 
 def _rough_groups(lexicon: Lexicon, records: Records) -> Hashes:
+    groups = np.zeros(len(records), np.uint64)
+    _read_rough_groups(records.words, lexicon, groups)
+    return combine(groups, 0)
+
+
+@kernel
+def _read_rough_groups(words: FieldWords, lexicon: Lexicon, groups: Hashes) -> None:
     """Most of a site's duplicates share how the name starts, and the house number or else the town."""
-
-    def word(field: Field, position: int, trait: str) -> Hashes:
-        words, values = records.words, np.zeros(len(records), np.uint64)
-        rows = where(records.count(field) > position)
-        values[rows] = lexicon[trait][words.values[start_of(words, rows, field) + position]]
-        return values
-
-    start, number = word(Field.NAME, 0, "prefix"), word(Field.NUMBER, 0, "hash")
-    without_number = (word(Field.NAME, 1, "prefix") << np.uint64(32)) + word(Field.PLACE, 0, "hash")
-    return combine(start + np.where(number != 0, number, without_number), 0)
+    for record in range(len(groups)):
+        name, numbers = words_of(words, record, Field.NAME), words_of(words, record, Field.NUMBER)
+        for word in name[:1]:
+            groups[record] = lexicon[word].prefix
+        if len(numbers):
+            groups[record] += lexicon[numbers[0]].hash
+            continue
+        for word in name[1:2]:
+            groups[record] += np.uint64(lexicon[word].prefix) << np.uint64(32)
+        for word in words_of(words, record, Field.PLACE)[:1]:
+            groups[record] += lexicon[word].hash

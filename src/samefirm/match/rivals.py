@@ -116,7 +116,7 @@ def _are_copies(matcher: Matcher, pairs: Pairs, grain: Grain) -> Flags:
     is_copy = np.zeros(len(pairs.left), np.bool_)
     if not len(tied := where(close & (rival > 0) & (pairs.score + others >= _TOGETHER))):
         return is_copy
-    tied = tied[np.lexsort((matcher.index.precedence[pairs.left[tied]], -pairs.score[tied], pairs.right[tied]))]
+    tied = tied[np.lexsort((matcher.index.precedence(pairs.left[tied]), -pairs.score[tied], pairs.right[tied]))]
     is_best = starts_run(pairs.right[tied])
     best, tied = pairs.left[tied[is_best]][np.cumsum(is_best) - 1][~is_best], tied[~is_best]
     first, number = numbered(pair_codes(best, pairs.left[tied]))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from samefirm.answers import Constraint
 from samefirm.arrays.threads import in_threads
 from samefirm.config.settings import ID_ROLES
@@ -17,6 +19,7 @@ from samefirm.resolve.comparisons import in_order_of_rows, taught_within, weighe
 from samefirm.resolve.master import GivenFacts
 from samefirm.resolve.order import inverse
 from samefirm.tables import stack_roles
+from samefirm.tables.text import one_chunk
 
 
 def given_facts(run: Run) -> GivenFacts | None:
@@ -34,7 +37,7 @@ def given_facts(run: Run) -> GivenFacts | None:
 
 
 def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resolution:
-    """Resolve the list. Both the answers and the result number the rows as they were read.
+    """Resolve the list. The answers number the rows as they were read, and the result as the index has them.
 
     `lent` holds what registers know of the rows of the index.
     """
@@ -42,8 +45,13 @@ def find_clusters(run: Run, answers: Sequence[Constraint], lent: Facts) -> Resol
     matcher, given = taught_within(matcher, answers), given_facts(run)
     facts = (given.facts(given.links(given.others, matcher)) if given else Facts()).plus(lent.together, lent.separate)
     # Nothing else holds the pairs, so that they can be freed before the end.
-    found = resolve(matcher, likely.pop(), run.origins().take(run.order), answers, lowest=LOWEST, facts=facts)
-    return found.in_order_of(run.order, run.index.threads)
+    return resolve(matcher, likely.pop(), _origins_in_index(run), answers, lowest=LOWEST, facts=facts)
+
+
+def _origins_in_index(run: Run) -> pa.Table:
+    """The ids stay where they are, since copying them in another order takes long."""
+    source, id = map(one_chunk, run.origins().columns)
+    return pa.table({"source": source.take(run.order), "id": pa.DictionaryArray.from_arrays(run.order, id)})
 
 
 def in_index(run: Run, answers: Sequence[Constraint]) -> list[Constraint]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Hashes, Ints
-from samefirm.arrays.keys import hashed, where
+from samefirm.arrays.keys import where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import numbered
 from samefirm.arrays.threads import in_threads
@@ -84,7 +84,7 @@ def _registered(registers: Registers, run: Run) -> Registered:
 def _own_leis(records: Records) -> Hashes:
     """Hash the LEI that each record gives. Its family is then known without a register of entries."""
     found = pc.extract_regex(records.text(Field.REGISTRATION), r":lei:(?P<lei>\w+)").flatten()[0].fill_null("")
-    return hashed(pc.ascii_upper(pc.utf8_lpad(found, 20, "0")))
+    return hash_text(pc.ascii_upper(pc.utf8_lpad(found, 20, "0")))
 
 
 def _by_text(register: Prepared, model: Model, records: Records) -> Ints:

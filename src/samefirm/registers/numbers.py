@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Ints, Ragged, offsets_of, positions_in
-from samefirm.arrays.keys import Keys, hashed, rows_of, where
+from samefirm.arrays.keys import Keys, rows_of, where
 from samefirm.arrays.order import distinct, numbered, order_of
 from samefirm.arrays.pairs import pair_codes
 from samefirm.columns import Field, Records, normalize
@@ -23,7 +23,7 @@ from samefirm.match.model import Model
 from samefirm.match.scores import Candidates
 from samefirm.registers.entries import NUMBERED
 from samefirm.registers.prepared import Prepared
-from samefirm.tables.text import one_chunk, raw_bytes, take_from_table
+from samefirm.tables.text import hash_text, one_chunk, raw_bytes, take_from_table
 
 _PER_NUMBER = 200  # entries. Each German court numbers its own register, so one number means many.
 _TELLING = np.isin(np.arange(256), list(b"123456789abcdefghijklmnopqrstuvwxyz"))
@@ -79,6 +79,6 @@ def _rough_keys(cells: pa.Array, first_row: int) -> Keys:
     lines = pc.split_pattern(one_chunk(cells), "\n")
     offsets, letters = raw_bytes(pc.ascii_lower(lines.flatten()))
     kept = _TELLING[letters]
-    hashes = hashed(as_strings(Ragged(offsets_of(kept)[offsets], letters[kept])))
+    hashes = hash_text(as_strings(Ragged(offsets_of(kept)[offsets], letters[kept])))
     rows = (pc.list_parent_indices(lines).to_numpy() + first_row).astype(np.int32)
     return Keys(rows, hashes).take(hashes != 0)

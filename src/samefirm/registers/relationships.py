@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Hashes
-from samefirm.arrays.keys import hashed
 from samefirm.arrays.order import numbered
 from samefirm.columns.phrases import find_sorted
 from samefirm.tables import Source
 from samefirm.tables.layouts import CHILD, PARENT, RECORD_STATUS, RELATION, RELATION_STATUS
-from samefirm.tables.text import trimmed
+from samefirm.tables.text import hash_text, trimmed
 
 # The best first. A fund is no part of its manager's group, so the relationships of funds are not here.
 _RELATIONS = pa.array(["IS_ULTIMATELY_CONSOLIDATED_BY", "IS_DIRECTLY_CONSOLIDATED_BY", "IS_INTERNATIONAL_BRANCH_OF"])
@@ -50,7 +49,7 @@ def read_relationships(files: Sequence[Source]) -> Kinship:
             rows = rows.filter(pc.invert(pc.is_in(rows[header], _ENDED)))
         rank = pc.index_in(rows[RELATION], _RELATIONS).fill_null(-1).to_numpy()
         ranks.append(rank[rank >= 0])
-        children.append(hashed(trimmed(rows[CHILD]))[rank >= 0])
-        parents.append(hashed(trimmed(rows[PARENT]))[rank >= 0])
+        children.append(hash_text(trimmed(rows[CHILD]))[rank >= 0])
+        parents.append(hash_text(trimmed(rows[PARENT]))[rank >= 0])
     order = np.argsort(np.concatenate(ranks), kind="stable")
     return Kinship.of(np.concatenate(children)[order], np.concatenate(parents)[order])

@@ -1,6 +1,6 @@
 """The clusters of one grain, as they grow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
 from samefirm.arrays.order import distinct, numbered, order_of, starts_run
 from samefirm.arrays.pairs import Pairs, pair_codes
+from samefirm.arrays.pile import Pile
 from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
 from samefirm.judge.vetoes import Veto, marks_of, may_clash
@@ -35,10 +36,9 @@ class Agreement(NamedTuple):
 class Clusters:
     """`labels` holds, for each row, the first row of its cluster. `merges` are the edges that joined them."""
 
-    def __init__(self, start: NDArray[np.integer]) -> None:
-        first, number = numbered(start)
-        self.labels: Ints = first[number]
-        self.merges: list[Edges] = []
+    def __init__(self, labels: NDArray[np.integer]) -> None:
+        self.labels: Ints = labels.astype(np.int32, copy=False)
+        self.merges = Pile[Edges]()
 
     def include(self, finer: Ints) -> None:
         """Join what the labels of a finer grain join."""
@@ -67,19 +67,20 @@ class Clusters:
         alone = np.arange(len(touched.labels), dtype=np.int32)
         roots, used = span(alone, touched.left, touched.right)
         if len(pairs := where(may_clash(vetoes, touched, roots)[touched.left])):
-            suspect = Touched.by(self.labels, edges.left[pairs], edges.right[pairs])
-            rings, scores = (
-                Rings.of(len(suspect.labels), marks_of(vetoes, suspect)),
-                edges.score[pairs] if ties else None,
-            )
-            allowed[pairs], tied[pairs] = one_by_one(suspect.left, suspect.right, rings, scores)
+            allowed[pairs], tied[pairs] = self._under_vetoes(Pairs(*edges[:3]).take(pairs), vetoes, ties)
             roots, used[allowed] = span(alone, touched.left[allowed], touched.right[allowed])
             used &= allowed
         self.labels = np.where(touched.of_row < 0, self.labels, touched.labels[roots][touched.of_row])
+        del touched, alone, roots  # A long list needs the room.
         self.merges.append(edges.take(used))
         return Joined(allowed, tied)
 
-    def cohesive(self, edges: Edges, earlier: Edges, agreement: Agreement, ties: bool) -> Joined:
+    def _under_vetoes(self, pairs: Pairs, vetoes: Sequence[Veto], ties: bool) -> Joined:
+        touched = Touched.by(self.labels, pairs.left, pairs.right)
+        rings = Rings.of(len(touched.labels), marks_of(vetoes, touched))
+        return one_by_one(touched.left, touched.right, rings, pairs.score if ties else None)
+
+    def cohesive(self, edges: Edges, earlier: Iterable[Edges], agreement: Agreement, ties: bool) -> Joined:
         """Say which edges, taken best first, would join clusters whose pairs have a total surplus of at least 0.
 
         This keeps one weak link from chaining two businesses. The pairs are those among the edges' rows, and among the
@@ -89,25 +90,18 @@ class Clusters:
         if not len(edges.left):
             return joined
         component, _ = span(self.labels, edges.left, edges.right)
-        linked = np.zeros(len(component), bool)
-        linked[edges.left] = linked[edges.right] = True
-        mates = linked[earlier.left] | linked[earlier.right]
-        linked[earlier.left[mates]] = linked[earlier.right[mates]] = True
-
-        def in_batches(items: Ints, rows: Ints) -> list[Ints]:
-            batch = component[rows] // np.int32(agreement.batch_rows)
-            sizes = np.bincount(batch, minlength=len(component) // agreement.batch_rows + 1)
-            return np.split(items[order_of(batch)], np.cumsum(sizes)[:-1])
-
-        def decide(batch: tuple[Ints, Ints]) -> None:
-            own, rows = batch
-            pairs = Pairs(*edges[:3]).take(own)
-            joined.allowed[own], joined.tied[own] = self._cohesive(pairs, rows, component, agreement, ties)
-
+        linked = _linked_rows(edges, earlier, len(component))
         # Components do not bear on each other, so a long list is decided some at a time.
-        every, rows = np.arange(len(edges.left), dtype=np.int32), where(linked)
-        batches = zip(in_batches(every, edges.left), in_batches(rows, rows), strict=True)
-        list(in_threads(decide, [batch for batch in batches if len(batch[0])], agreement.threads))
+        count = len(component) // agreement.batch_rows + 1
+        batch_of_row = (component // np.int32(agreement.batch_rows)).astype(np.min_scalar_type(count))
+        batch_of_edge = batch_of_row[edges.left]
+
+        def decide(batch: int) -> None:
+            if len(own := where(batch_of_edge == batch)):
+                pairs, rows = Pairs(*edges[:3]).take(own), where((batch_of_row == batch) & linked)
+                joined.allowed[own], joined.tied[own] = self._cohesive(pairs, rows, component, agreement, ties)
+
+        list(in_threads(decide, range(count), agreement.threads))
         return joined
 
     def _cohesive(self, edges: Pairs, rows: Ints, component: Ints, agreement: Agreement, ties: bool) -> Joined:
@@ -135,6 +129,17 @@ class Clusters:
         if agreement.sparing:
             _keep_near_hubs(edges, labels, agreement, joined.allowed)
         return joined
+
+
+def _linked_rows(edges: Edges, earlier: Iterable[Edges], count: int) -> Flags:
+    """Mark the rows of the edges, and those that an earlier merge has joined to one of them."""
+    at_an_edge = np.zeros(count, bool)
+    at_an_edge[edges.left] = at_an_edge[edges.right] = True
+    linked = at_an_edge.copy()
+    for left, right, *_ in earlier:
+        mates = at_an_edge[left] | at_an_edge[right]
+        linked[left[mates]] = linked[right[mates]] = True
+    return linked
 
 
 def _keep_near_hubs(edges: Pairs, labels: Ints, agreement: Agreement, allowed: Flags) -> None:

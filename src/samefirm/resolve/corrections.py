@@ -9,8 +9,9 @@ from samefirm.answers import Constraint
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Floats, Ints
 from samefirm.arrays.keys import either_way, rows_of, varies, where
-from samefirm.arrays.order import distinct, highest_first, numbered
+from samefirm.arrays.order import distinct, first_rows, highest_first, numbered
 from samefirm.arrays.pairs import pair_codes
+from samefirm.arrays.pile import Pile
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Finding, Rule, holds
 from samefirm.judge.rules import ASSISTED
@@ -51,8 +52,7 @@ def obey(ladder: Ladder, groups: Clusters, answers: Sequence[Constraint], never:
     # A person who says `same` of a pair that may be one site has settled that too.
     at_one_site = same["company"].take(ladder.pairs.may_be_one_site(same["company"]))
     firm = Edges.concat([same["site"], at_one_site._replace(grain=np.zeros_like(at_one_site.grain))])
-    first, site = numbered(pair_codes(ladder.sites.labels, ladder.companies.labels))
-    ladder.sites.labels = first[site]
+    ladder.sites.labels = first_rows(pair_codes(ladder.sites.labels, ladder.companies.labels))
     _correct(ladder, ladder.sites, firm.take(~ladder.companies.apart(firm.left, firm.right)), apart["site"], "site")
     _correct(ladder, groups, Edges.concat([*ladder.companies.merges, same["group"]]), apart["group"], "group")
 
@@ -86,10 +86,9 @@ def _correct(ladder: Ladder, clusters: Clusters, firm: Edges, apart: Apart, grai
             for side in (rows[leaves], rows[~leaves]):
                 labels[side] = side[:1]
     if apart and len(firm.left):  # Two clusters that met only through rows that are now cut off part again.
-        first, piece = numbered(pair_codes(labels, clusters.labels))
-        labels = span(first[piece], firm.left, firm.right)[0]
+        labels = span(first_rows(pair_codes(labels, clusters.labels)), firm.left, firm.right)[0]
     merges = connecting(ladder.pairs, Edges.concat([firm, *clusters.merges]), labels, grain)
-    clusters.labels, clusters.merges = labels, [merges.take(merges.grain == GRAINS.index(grain))]
+    clusters.labels, clusters.merges = labels, Pile([merges.take(merges.grain == GRAINS.index(grain))])
 
 
 def _clashes(veto: Veto, labels: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -16,11 +16,12 @@ def join_groups(ladder: Ladder, groups: Clusters) -> None:
     many strangers do.
     """
     forbidden, clues, least = [ladder.forbidden["group"]], ladder.clues, ladder.pairs.matcher.limits("group").match
-    brands = read_brands(clues.fields).first_word * (ladder.pairs.index.lookalikes.common.weight == 0)
-    shared = ladder.sharing([clues.identifiers.values.keys(), Keys.of(brands)])
+    brands = Keys.of(read_brands(clues.fields).first_word * (ladder.pairs.index.lookalikes.common.weight == 0))
     sure = ladder.pairs.likely_where(lambda some: (some.at("group") >= least) & groups.apart(some.left, some.right))
-    edges = ladder.pairs.edges(np.append(shared, sure), "group", ladder.joinable)
-    del brands, shared, sure
+    pairs = np.append(ladder.sharing([clues.identifiers.values.keys(), brands]), sure)
+    del brands, sure  # A long list needs the room.
+    edges = ladder.pairs.edges(pairs, "group", ladder.joinable)
+    del pairs
     groups.join(edges.take(edges.rule < Rule.SITE), forbidden, ties=False)
     groups.join(ladder.cohesive(edges, groups, "group", ties=False), [*forbidden, ladder.namesakes()], ties=False)
     ladder.unjoined_groups = edges.take(groups.apart(edges.left, edges.right))

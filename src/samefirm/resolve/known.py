@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints
 from samefirm.arrays.keys import either_way, where
-from samefirm.arrays.order import numbered
+from samefirm.arrays.order import first_rows, numbered
 from samefirm.arrays.pairs import pair_codes
+from samefirm.arrays.pile import Pile
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import Edges, Rule
 from samefirm.resolve.clusters import Clusters
@@ -33,7 +34,7 @@ class Known(NamedTuple):
 
     def astray(self, company: Ints) -> Flags:
         """Say which rows these labels part from the larger, or else the older, part of their stored company."""
-        return _home(Clusters(self.company).labels, company, self.age) != company
+        return _home(first_rows(self.company), company, self.age) != company
 
     def has_new_row(self, edges: Edges) -> Flags:
         return self.is_new[edges.left] | self.is_new[edges.right]
@@ -47,13 +48,13 @@ def start_from_known(ladder: Ladder, known: Known) -> None:
             (ladder.sites, known.site, "site"),
             (ladder.companies, known.company, "company"),
         ):
-            clusters.join(Edges.of(Clusters(stored).labels[rows], rows, 1, 0, True, Rule.NAME, grain), [])
+            clusters.join(Edges.of(first_rows(stored)[rows], rows, 1, 0, True, Rule.NAME, grain), [])
 
 
 def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     """Replace the ladder's sites and companies by the stored ones with their new merges, and return the groups."""
     known = _without_misfits(ladder, known)
-    sites, companies = Clusters(known.site), Clusters(known.company)
+    sites, companies = Clusters(first_rows(known.site)), Clusters(first_rows(known.company))
     derived = Edges.concat(ladder.companies.merges)
     copies = ladder.pairs.index.first_copy
     # An identifier or an exact copy ties a new row even to a stored row that the rest of its company would not take.
@@ -72,7 +73,7 @@ def follow_known(ladder: Ladder, groups: Clusters, known: Known) -> Clusters:
     groups = Clusters(companies.labels)
     groups.join(edges, [ladder.forbidden["group"]], ties=False)
     ladder.sites, ladder.companies = sites, companies
-    ladder.judged = _earlier_and_new([*ladder.judged, derived], companies, known)
+    ladder.judged = Pile(_earlier_and_new([*ladder.judged, derived], companies, known))
     return groups
 
 
@@ -107,7 +108,7 @@ def _home(stored: Ints, derived: Ints, age: NDArray[np.integer] | None = None) -
 def _followed(ladder: Ladder, derived: Clusters, merges: Edges, stored: Ints, is_new: Flags, grain: Grain) -> Edges:
     """Return edges that connect each derived cluster with a new row, but for the rows that belong elsewhere."""
     follows = (_home(stored, derived.labels) == derived.labels) & np.isin(derived.labels, derived.labels[is_new])
-    labels = Clusters(np.where(follows, derived.labels, len(stored) + np.arange(len(stored)))).labels
+    labels = first_rows(np.where(follows, derived.labels, len(stored) + np.arange(len(stored))))
     edges = connecting(ladder.pairs, merges, labels, grain)
     return edges._replace(grain=np.full_like(edges.grain, GRAINS.index(grain)))
 

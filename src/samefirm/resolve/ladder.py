@@ -1,6 +1,6 @@
 """The rungs of the ladder, strictest first. Each joins what the judge matches, unless the clusters clash."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 
@@ -12,6 +12,7 @@ from samefirm.arrays.keys import Groups, Keys, combine, either_way, shared, wher
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, order_of, starts_run
 from samefirm.arrays.pairs import PairCodes
+from samefirm.arrays.pile import Pile
 from samefirm.arrays.threads import in_threads
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import LOWEST, Edges, Finding, Rule, holds
@@ -49,7 +50,7 @@ class Ladder:
     def __init__(self, pairs: Comparisons, forbidden: dict[Grain, Veto], facts: Facts) -> None:
         self.pairs, self.clues, self.forbidden = pairs, pairs.index.clues, forbidden
         self.sites, self.companies = (Clusters(np.arange(len(self.clues), dtype=np.int32)) for _ in range(2))
-        self.judged: list[Edges] = []
+        self.judged = Pile[Edges]()
         self.unjoined_groups = Edges.concat([])  # matches at the group grain that joined nothing
         rows = len(self.clues)
         self.facts, self._known_apart, self.closed = facts, facts.vetoes("company", rows), facts.master[:0]
@@ -62,6 +63,11 @@ class Ladder:
             trust = np.zeros(rows, np.int8)
             np.maximum.at(trust, found.row[found.kind == kind], found.trust[found.kind == kind])
             self.detail += 2 * trust
+
+    def make_room(self) -> None:
+        """Between the steps of a long list, give back what the last one has freed."""
+        if self.pairs.index.is_long:
+            give_back_memory()
 
     def join_what_is_known(self) -> None:
         """Join the rows that the facts put in one company, and then those that are linked to the master list."""
@@ -80,9 +86,9 @@ class Ladder:
         return Edges.of(*clusters.sharing(fact.keys, self.detail).stars(), 1, 0, True, fact.rule, fact.grain)
 
     def climb(self) -> None:
-        self._by_identifiers()
-        self._by_site()
-        self._by_name()
+        for rung in (self._by_identifiers, self._by_site, self._by_name):
+            rung()
+            self.make_room()
 
     def vetoes(self, rule: Rule) -> list[Veto]:
         """List the vetoes that a rule must obey, strictest first."""
@@ -120,14 +126,18 @@ class Ladder:
 
     def _by_site(self) -> None:
         """Join copies, and the pairs that the matcher is sure of and that have more than a name in common."""
-        edges, forbidden = self.cohesive(self._at_one_site(), self.sites, "site"), self.forbidden["site"]
-        edges = Edges.concat([self.joinable(self._copies()), edges])
-        allowed = np.ones(len(edges.left), bool)
-        allowed[forbidden.parts(forbidden, edges.left, edges.right)] = False
-        moved = has_new_website(partial(holds, edges.reason))
-        self._join(edges.take(allowed & ~moved), self.vetoes(Rule.SITE))
-        self._join(edges.take(allowed & moved), self._vetoes_but_websites())
-        self.sites.join(edges.take(~self.companies.apart(edges.left, edges.right)), [forbidden], ties=False)
+        edges, forbidden = Pile([self.joinable(self._copies())]), self.forbidden["site"]
+        edges.append(self.cohesive(self._at_one_site(), self.sites, "site"))
+
+        def allowed(moved: bool, some: Edges) -> Flags:
+            found = has_new_website(partial(holds, some.reason)) == moved
+            found[forbidden.parts(forbidden, some.left, some.right)] = False
+            return found
+
+        self._join(Edges.concat(edges.where(partial(allowed, False))), self.vetoes(Rule.SITE))
+        self._join(Edges.concat(edges.where(partial(allowed, True))), self._vetoes_but_websites())
+        within = edges.where(lambda some: ~self.companies.apart(some.left, some.right))
+        self.sites.join(Edges.concat(within), [forbidden], ties=False)
 
     def _at_one_site(self) -> Edges:
         def matches(edges: Edges) -> Edges:
@@ -228,7 +238,7 @@ class Ladder:
         return edges
 
     def cohesive(
-        self, edges: Edges, clusters: Clusters, grain: Grain, mates: Sequence[Edges] = (), ties: bool = True
+        self, edges: Edges, clusters: Clusters, grain: Grain, mates: Iterable[Edges] = (), ties: bool = True
     ) -> Edges:
         """Keep the edges whose two clusters also match on average, so that one vague row cannot chain two firms.
 
@@ -237,7 +247,7 @@ class Ladder:
         order = where(clusters.apart(edges.left, edges.right))
         # Only edges that are connected bear on each other. Keeping those together keeps their rows close in memory.
         component = span((clusters if grain == "group" else self.companies).labels, edges.left, edges.right)[0]
-        doubt = np.rint((1 - edges.score[order]) * 10**SCORE_DIGITS).astype(np.int64)
+        doubt = np.rint((1 - edges.score[order]) * 10**SCORE_DIGITS).astype(np.int16)
         order = order[order_of(component[edges.left[order]] * np.int64(10**SCORE_DIGITS + 1) + doubt)]
         del component, doubt
         if grain != "site":  # The best edge between two clusters speaks for all.
@@ -245,9 +255,9 @@ class Ladder:
                 np.sort(numbered(either_way(*clusters.labels[[edges.left[order], edges.right[order]]])).first)
             ]
         edges = edges.take(order)
-        firm, tied = clusters.cohesive(edges, Edges.concat(mates), self.pairs.agreement(grain), ties)
-        if self.pairs.index.is_long:
-            give_back_memory()
+        del order
+        firm, tied = clusters.cohesive(edges, mates, self.pairs.agreement(grain), ties)
+        self.make_room()
         self._note_ties(edges.take(tied))
         return edges.take(firm)
 

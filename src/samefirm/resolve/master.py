@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.arrays.keys import Keys, hashed, where
+from samefirm.arrays.keys import Keys, where
 from samefirm.arrays.order import numbered
 from samefirm.arrays.pairs import Pairs
 from samefirm.arrays.threads import in_threads
@@ -23,7 +23,7 @@ from samefirm.match.rivals import score_rivals
 from samefirm.match.scores import Scores
 from samefirm.resolve.assignment import assign
 from samefirm.resolve.queries import shortlist_among_owners
-from samefirm.tables.text import one_chunk
+from samefirm.tables.text import hash_text, one_chunk
 
 
 def check_master(master: str | None, sources: Sequence[str]) -> None:
@@ -73,16 +73,16 @@ class GivenFacts:
         if len(self.master):
             masters, rows = self.named[:2]
             named = Keys(np.append(masters, rows), np.append(masters, masters).astype(np.uint64))
-            labels = Keys(self.master, hashed(self._ids))
+            labels = Keys(self.master, hash_text(self._ids))
             facts = facts.plus([Together(Rule.MASTER_ID, named)], [Separate(Rule.TWO_MASTERS, labels)])
         return facts.plus(*self.families.as_facts()) if self.families else facts
 
     @cached_property
     def _index(self) -> tuple[Index, Ints]:
         """Index the master rows alone, and label each with the first that has its id."""
-        whole, (first, number) = self._matcher.index, numbered(hashed(self._ids))
+        whole, (first, number) = self._matcher.index, numbered(hash_text(self._ids))
         records = whole.records.take(self.master)
-        index = Index(records, whole.config, len(self.others), hashed(self._ids), lambda: whole.clues.distrust)
+        index = Index(records, whole.config, len(self.others), hash_text(self._ids), lambda: whole.clues.distrust)
         index.clues.share_vetoes(first[number])
         return index, first[number]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints
 from samefirm.arrays.keys import where
-from samefirm.arrays.order import distinct, numbered, starts_run
+from samefirm.arrays.order import distinct, first_rows, numbered, starts_run
 from samefirm.arrays.pairs import Pairs, Rivals, pair_codes
 from samefirm.columns import Field, Records
 from samefirm.judge import Clues, Edges, Finding, Rule, holds
@@ -70,8 +70,7 @@ def link_records(
 
     Without `site`, no sites are looked for.
     """
-    matcher, (first, number) = whole.take(rows), numbered(company)
-    owners = first[number]
+    matcher, owners = whole.take(rows), first_rows(company)
     matcher.index.clues.share_vetoes(owners)
     query, model = matcher.index.beside(near.clues.records, near.clues), matcher.model.at("company")
     blocked = near.blocked._replace(left=rows.searchsorted(near.blocked.left).astype(np.int32))
@@ -100,13 +99,13 @@ def link_records(
         return Leads(leads, _NONE, set(links.right.tolist()), held_by)
     matched = np.full(len(query.records), -1)
     matched[links.right[links.is_match]] = owners[links.left[links.is_match]]
-    is_within, (first, number) = matched[scores.right] == owners[scores.left], numbered(site)
+    is_within, site_of = matched[scores.right] == owners[scores.left], first_rows(site)
     within = candidates.pairs.take(is_within)
-    at_site = Candidates(within, rivals_among(within, first[number]))
+    at_site = Candidates(within, rivals_among(within, site_of))
     # As in an ingest, a pair has the same findings at both grains.
     log_odds = [calibrated_log_odds([model.at("site")], own) for own in _some_of(features, is_within, at_site.rivals)]
     scores = Scores(within.left, within.right, np.concatenate(log_odds), scores.reason[is_within])
-    sites = contest(evened(matcher, query, at_site, scores), model.at("site"), first[number])
+    sites = contest(evened(matcher, query, at_site, scores), model.at("site"), site_of)
     return Leads(leads, sites.take(sites.is_match), set(links.right.tolist()), held_by)
 
 

@@ -24,12 +24,13 @@ _OF_COMPANIES = Finding.OTHER_ENDING | Finding.DOMAIN_SLIP
 def open_questions(ladder: Ladder, lowest: float) -> Edges:
     """List the questions, likeliest first, down to the score `lowest`."""
     company = ladder.companies.labels
-    parts = [edges.take((edges.score >= lowest) & ladder.companies.apart(*edges[:2])) for edges in ladder.judged]
+    parts = list(ladder.judged.where(lambda edges: (edges.score >= lowest) & ladder.companies.apart(*edges[:2])))
     for pairs, finding in similar_domains(ladder.clues, company):
         pairs = pairs.take(pairs.score >= lowest)
         edges = ladder.pairs.judge(ladder.pairs.score(pairs.left, pairs.right), "company")
         parts.append(edges._replace(score=pairs.score, reason=edges.reason | finding))
     edges = Edges.concat(parts)
+    del parts  # A long list needs the room.
     edges = edges.take(~_in_a_tax_group(edges))
     if not len(edges.left):
         return edges

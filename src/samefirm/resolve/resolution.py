@@ -1,8 +1,9 @@
 """Gives each record of one list a site, a company and a group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from numpy.typing import NDArray
 
 from samefirm.answers import Constraint
 from samefirm.arrays.components import reached_by
-from samefirm.arrays.kernels import Floats, Ints
-from samefirm.arrays.keys import Keys, either_way, hashed, repeated, where
-from samefirm.arrays.memory import give_back_memory
+from samefirm.arrays.kernels import Flags, Floats, Ints
+from samefirm.arrays.keys import Keys, combine, concatenated, either_way, repeated, where
 from samefirm.arrays.order import highest_of_each, numbered
 from samefirm.arrays.pairs import Pairs
+from samefirm.arrays.pile import Pile
 from samefirm.arrays.threads import in_threads, side_by_side
 from samefirm.config import GRAINS
 from samefirm.judge import Edges, Finding, Rule, holds
@@ -35,7 +36,7 @@ from samefirm.resolve.ladder import Ladder
 from samefirm.resolve.order import inverse
 from samefirm.resolve.questions import group_questions, open_questions
 from samefirm.resolve.sites import gather_sites
-from samefirm.tables.text import hash_text, one_chunk
+from samefirm.tables.text import hash_text
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,6 @@ def resolve(
     if not known:  # A store follows its rows' ids itself, since an id may pass to another business.
         named.append(Together(Rule.ID, _repeated_ids(origins)))
     del origins  # A long list needs the room.
-    if index.is_long:
-        give_back_memory()
     ladder = Ladder(Comparisons(matcher, likely), forbidden, (facts or Facts()).plus(named))
     del likely
     if known:
@@ -111,17 +110,15 @@ def resolve(
         groups = follow_known(ladder, groups, known)
     groups = _fitted_to_facts(ladder, groups)
     _ask_as_link_would(ladder)
+    ladder.make_room()
 
     lowest = matcher.limits("company").review if lowest is None else lowest
-    questions, compared, (rule, score) = side_by_side(
-        index.threads,
-        partial(_questions, ladder, groups, known, lowest),
-        partial(_compared, ladder),
-        partial(_rules, ladder),
-    )
+    questions = _questions(ladder, groups, known, lowest)
+    ladder.make_room()
+    compared, (rule, score) = side_by_side(index.threads, partial(_compared, ladder), partial(_rules, ladder))
     labels = {"site": ladder.sites.labels, "company": ladder.companies.labels, "group": groups.labels}
-    merges = [*ladder.companies.merges, *ladder.sites.merges, *groups.merges]
-    learned = _learned(ladder, merges)
+    merges = ladder.companies.merges, ladder.sites.merges, groups.merges
+    learned = _learned(ladder, chain(*merges))
     learned = learned.take(learned.is_match | known.has_new_row(learned)) if known else learned
     del ladder
     on_columns = matcher.weights["company"].notes() if matcher.weights else []
@@ -129,7 +126,7 @@ def resolve(
         **labels,
         rule=rule,
         score=score,
-        merges=Edges.concat(merges),
+        merges=Edges.concat(chain(*merges)),
         questions=questions,
         learned=learned,
         compared=compared,
@@ -143,15 +140,15 @@ def resolve(
 
 
 def _repeated_ids(origins: pa.Table) -> Keys:
-    ids = Keys.of(hashed(one_chunk(origins["id"]))).paired_with(hash_text(origins["source"]))
-    return repeated(ids)
+    ids = hash_text(origins["id"])
+    return repeated(Keys.of(combine(ids, hash_text(origins["source"])) * (ids != 0)))
 
 
 def _climb_again(ladder: Ladder, groups: Clusters) -> None:
     """Join what learning has brought to a match, and judge the open pairs afresh."""
     likely = ladder.pairs.likely
     ladder.pairs = Comparisons(ladder.pairs.matcher, likely.take(ladder.sites.apart(*likely[:2])), revised=True)
-    ladder.judged = [edges for edges in ladder.judged if (edges.rule == Rule.TWO_COMPANIES).any()]
+    ladder.judged = Pile(edges for edges in ladder.judged if (edges.rule == Rule.TWO_COMPANIES).any())
     ladder.join_links(learned=True)
     ladder.climb()
     gather_sites(ladder)
@@ -181,8 +178,8 @@ def _ask_as_link_would(ladder: Ladder) -> None:
         found = found.take(~np.isin(found.left, master) & ~np.isin(found.right, master))
         crosses = has_master[found.left] != has_master[found.right]
         stopped = found.take(crosses & found.is_match).stopped(True, Rule.NOT_LINKED)
-        ladder.judged = [found.take(~crosses), stopped._replace(score=stopped.score.clip(max=STOPPED))]
-        ladder.judged.append(ladder.facts.links)
+        stopped = stopped._replace(score=stopped.score.clip(max=STOPPED))
+        ladder.judged = Pile([found.take(~crosses), stopped, ladder.facts.links])
         ladder.closed = master[:0]  # A link's doubt keeps its own reason.
 
 
@@ -192,7 +189,7 @@ def _questions(ladder: Ladder, groups: Clusters, known: Known | None, lowest: fl
     return Edges.concat([asked, group_questions(ladder, groups, asked, known.is_new if known else None)])
 
 
-def _learned(ladder: Ladder, made: Sequence[Edges]) -> Edges:
+def _learned(ladder: Ladder, made: Iterable[Edges]) -> Edges:
     """List the merges that learning made, and a pair for each two companies that it took out of the queue."""
     if not ladder.pairs.revised:
         return Edges.concat([])
@@ -210,11 +207,11 @@ def _compared(ladder: Ladder) -> Pairs:
     """List each pair once, with its highest score as one company."""
     likely, others = ladder.pairs.likely, [Pairs.blank(0)]
     score = likely.at("company")
-    for edges in (*ladder.judged, *ladder.companies.merges):
+    for edges in chain(ladder.judged, ladder.companies.merges):
         at = ladder.pairs.find(edges.left, edges.right)
         np.maximum.at(score, at[at >= 0], edges.score[at >= 0])
         others.append(Pairs(*edges[:3]).take(at < 0))
-    pairs = Pairs.concat(others)
+    pairs = concatenated(others)
     first, highest = highest_of_each(either_way(pairs.left, pairs.right), pairs.score)
     return Pairs.concat(
         [Pairs(likely.left, likely.right, score), Pairs(pairs.left[first], pairs.right[first], highest)]
@@ -223,16 +220,21 @@ def _compared(ladder: Ladder) -> Pairs:
 
 def _rules(ladder: Ladder) -> tuple[NDArray[np.int8], Floats]:
     """Find the rule and score that brought each row to its company's master row, or else its fullest located one."""
-    merges, company = ladder.companies.merges, ladder.companies.labels
-    rank = (ladder.clues.places.located.astype(np.int64) << 8 | ladder.detail) << 32
-    rank[ladder.facts.master] = 1 << 48
-    rank -= np.arange(len(rank))
-    highest = np.full(len(rank), -len(rank))
-    np.maximum.at(highest, company, rank)
-    is_first = rank == highest[company]
-    del rank, highest
-    # The last of these stands for the first rows, which no merge reaches.
-    merges = [*merges, Edges.of(company[:1], company[:1], 1, 0, False, Rule.NEW, "company")]
-    left, right = np.concatenate([some.left for some in merges]), np.concatenate([some.right for some in merges])
-    pair = reached_by(is_first, left, right)
-    return np.concatenate([some.rule for some in merges])[pair], np.concatenate([some.score for some in merges])[pair]
+    company = ladder.companies.labels
+    rank = ladder.clues.places.located.astype(np.int8) << 5 | ladder.detail
+    rank[ladder.facts.master] = np.iinfo(np.int8).max
+    # The last merge stands for the first rows, which none reaches.
+    none = Edges.of(company[:1], company[:1], 1, 0, False, Rule.NEW, "company")
+    merges = ((own.left, own.right, own.rule, own.score) for own in chain(ladder.companies.merges, [none]))
+    left, right, rule, score = map(np.concatenate, zip(*merges, strict=True))
+    pair = reached_by(_first_of_highest(company, rank), left, right)
+    return rule[pair], score[pair]
+
+
+def _first_of_highest(cluster: Ints, rank: NDArray[np.int8]) -> Flags:
+    """Mark in each cluster the first of the rows that rank highest."""
+    highest, first = np.zeros_like(rank), np.full_like(cluster, len(cluster))
+    np.maximum.at(highest, cluster, rank)
+    rows = where(rank == highest[cluster])
+    np.minimum.at(first, cluster[rows], rows)
+    return first[cluster] == np.arange(len(cluster), dtype=np.int32)

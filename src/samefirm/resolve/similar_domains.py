@@ -10,14 +10,14 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from samefirm.arrays.kernels import Flags, Floats, Ints
-from samefirm.arrays.keys import Groups, Keys, combine, either_way, hashed, repeated, rows_of, shared, where
+from samefirm.arrays.keys import Groups, Keys, combine, either_way, repeated, rows_of, shared, where
 from samefirm.arrays.order import distinct, starts_run
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns import Field
 from samefirm.judge import Clues
 from samefirm.judge.findings import Finding
 from samefirm.judge.places import differ
-from samefirm.tables.text import raw_bytes
+from samefirm.tables.text import hash_text, raw_bytes
 
 _SHORTEST = 4  # Among shorter names, nearly all are one edit from another.
 _LONGEST = 63  # as in the DNS
@@ -52,7 +52,7 @@ def similar_domains(clues: Clues, company: Ints) -> Iterator[tuple[Pairs, Findin
     if len(domains.row) < 2 or not np.ptp(company[domains.row]):
         return
     # One entry for each domain of each company: that of its last row.
-    identity = combine(hashed(domains.text), company[domains.row].astype(np.uint64))
+    identity = combine(hash_text(domains.text), company[domains.row].astype(np.uint64))
     order = np.lexsort((-domains.row, identity))
     order = order[starts_run(identity[order])]
     rows, text, labels = domains.row[order], domains.text.take(order), domains.labels().take(order)

@@ -22,13 +22,8 @@ def gather_sites(ladder: Ladder) -> None:
     branch = ladder.clues.fields.whole(Field.BRANCH)
 
     def gather(vague: Flags, usable: Flags, *fields: Tags, check_names: bool = True) -> None:
-        wanted = np.zeros(len(company), bool)
-        wanted[company[usable & vague]] = True
-        if len(rows := where(usable & (wanted & varies(company, ladder.sites.labels, len(company)))[company])):
-            keys = reduce(
-                combine, (field[rows] for field in fields), combine(company[rows].astype(np.uint64), branch[rows])
-            )
-            _gather(ladder, Keys(rows, keys), ~vague, check_names)
+        edges = _ties(ladder, _sharing(ladder, vague, usable, branch, *fields), ~vague, check_names)
+        ladder.sites.join(edges, [ladder.forbidden["site"]], ties=False)
 
     gather(everyone, has_street, places.street, places.number, town)
     gather(everyone, has_street & (places.postcode != 0), places.street, places.number, places.postcode)
@@ -57,12 +52,21 @@ def _place_by_name(ladder: Ladder) -> None:
         sites.join(edges.take(highest_first(edges.score)), [ladder.forbidden["site"], ladder.located(sites)])
 
 
-def _gather(ladder: Ladder, keys: Keys, precise: Flags, check_names: bool) -> None:
-    """Join the vague sites that share a key, and with them the precise site that has it, if just one does."""
-    site = ladder.sites.labels
-    rows, group = Groups.of(*shared(keys, site))
+def _sharing(ladder: Ladder, vague: Flags, usable: Flags, *fields: Tags) -> Groups:
+    """Group the usable rows that agree in some fields but not in their site, within companies that have a vague one."""
+    company, site = ladder.companies.labels, ladder.sites.labels
+    wanted = np.zeros(len(company), bool)
+    wanted[company[usable & vague]] = True
+    rows = where(usable & (wanted & varies(company, site, len(company)))[company])
+    keys = reduce(combine, (field[rows] for field in fields), company[rows].astype(np.uint64))
+    return Groups.of(*shared(Keys(rows, keys), site))
+
+
+def _ties(ladder: Ladder, sharing: Groups, precise: Flags, check_names: bool) -> Edges:
+    """Tie together the vague sites of each group, and to them its precise site, if it has just one."""
+    site, (rows, group) = ladder.sites.labels, sharing
     if not len(rows):
-        return
+        return Edges.concat([])
     is_precise = np.zeros(len(site), bool)
     is_precise[site[precise]] = True
     held = is_precise[site[rows]]
@@ -77,9 +81,8 @@ def _gather(ladder: Ladder, keys: Keys, precise: Flags, check_names: bool) -> No
         plausible = judged.is_match | (pairs.at("site") >= ladder.pairs.matcher.limits("site").review)
         if ladder.pairs.index.is_long:
             # Its companies are checked less, so being one overturns no verdict on two sites of several rows.
-            sizes = np.bincount(site)
-            plausible &= (np.minimum(sizes[site[edges.left]], sizes[site[edges.right]]) == 1) | (
-                judged.rule < Rule.SITE
-            )
+            has_several = np.zeros(len(site), bool)
+            has_several[site[site != np.arange(len(site), dtype=np.int32)]] = True
+            plausible &= ~(has_several[site[edges.left]] & has_several[site[edges.right]]) | (judged.rule < Rule.SITE)
         edges = edges.take(plausible | holds(pairs.reason, Finding.SAME_NAME | Finding.NO_NAME))
-    ladder.sites.join(edges, [ladder.forbidden["site"]], ties=False)
+    return edges

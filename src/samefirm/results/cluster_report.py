@@ -1,6 +1,6 @@
 """The page on a list's duplicates: first what a manager asks, then how it was found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +49,7 @@ def report_sections(
     result: DedupeResult,
     grains: Grains,
     money: Sequence[Amounts],
-    merges: Edges | None,
+    merges: Iterable[Edges] | None,
     rule: pa.Array,
     inputs: str,
     countries: Table,
@@ -153,14 +153,14 @@ def _shared_accounts(grains: Grains, money: Amounts | None) -> Table:
 
 
 def _largest_merges(
-    grains: Grains, merged: NDArray[np.intp], rule: pa.Array, money: Amounts | None, merges: Edges | None
+    grains: Grains, merged: NDArray[np.intp], rule: pa.Array, money: Amounts | None, merges: Iterable[Edges] | None
 ) -> Table:
     companies, sizes = grains.companies, grains.companies.count()
     weight = np.abs(np.bincount(companies.of_row, money.floats())) if money else sizes
     lines: list[list[Value]] = []
     shown = merged[np.argsort(-weight[merged], kind="stable")[:LINES_SHOWN]]
-    if merges is not None:
-        merges = merges.take(np.isin(companies.of_row, shown)[merges.left])
+    is_shown = np.isin(companies.of_row, shown)
+    theirs = Edges.concat(some.take(is_shown[some.left]) for some in merges or ())
     for company in shown.tolist():
         is_own = companies.of_row == company
         survivor, own = companies.survivor[company], np.flatnonzero(is_own)
@@ -169,7 +169,7 @@ def _largest_merges(
         if merges is None:
             reasons = [_RULES[label] for label in take_rows(rule, own).unique().to_pylist() if label in _RULES]
         else:
-            inside = merges.take(is_own[merges.left] & is_own[merges.right])
+            inside = theirs.take(is_own[theirs.left] & is_own[theirs.right])
             reasons = list(dict.fromkeys(inside.take(slice(3 * ROWS_SHOWN)).reasons().to_pylist()))
         reasons[ROWS_SHOWN:] = ["and others"] * (len(reasons) > ROWS_SHOWN)
         why = (" / ".join(reasons),)  # On lines of their own, they would seem to belong to the rows beside them.

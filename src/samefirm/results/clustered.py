@@ -1,6 +1,6 @@
 """Makes all results from rows with their sites, companies and groups, for `dedupe` and the store's export alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
@@ -62,7 +62,7 @@ class Clustered:
     most_questions: int | None = None  # on companies, and as many on groups
     waiting: Flags | None = None  # by default, the rows that an answer would move
     held: Flags | None = None  # the rows that belong to no listed company, site or group yet
-    merges: Edges | None = None  # for the report's reasons
+    merges: Iterable[Edges] | None = None  # for the report's reasons
     learned: Edges | None = None
     names: Sequence[GivenName] = ()
     registered: Registered = field(default_factory=Registered)
@@ -123,6 +123,7 @@ class ClusterResults:
         self._listed_rows = np.flatnonzero(~self._held) if self._held.any() else slice(None)
         self._listed = self._grains.without(self._held, order)
         # The rest of what was found is not held, so that its memory is free for writing.
+        self._traits = self._traits._replace(name_hash=np.zeros(0, np.uint64))
         self._rule, self._score, self._merges, self._learned = found.rule, found.score, found.merges, found.learned
 
     @cached_property

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from samefirm.answers import Answer, Constraint
 from samefirm.arrays.kernels import Ints
 from samefirm.arrays.keys import where
+from samefirm.arrays.order import first_rows
 from samefirm.arrays.pairs import Pairs
 from samefirm.config import GRAINS, Grain
 from samefirm.evaluation.audits import Plan
 from samefirm.evaluation.samples import Population
 from samefirm.judge import Rule
 from samefirm.match.index import Index
-from samefirm.resolve.clusters import Clusters
 from samefirm.store.answers import find_answers
 from samefirm.store.database import AMONG, Database, column, columns, many, numbers
 from samefirm.store.engine import given_facts
@@ -101,4 +101,4 @@ def _clusters(db: Database, grain: Grain) -> Ints:
     sightings, places = numbers(db, f"SELECT sighting, {_PLACES[GRAINS.index(grain)]} FROM active")
     labels = -np.arange(next_number(db))
     labels[sightings] = places
-    return Clusters(labels).labels
+    return first_rows(labels)

@@ -207,7 +207,7 @@ def without_empty_rows(table: pa.Table) -> pa.Table:
 
 
 def hash_text(values: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
-    """Return a 64-bit hash of each value."""
+    """Return a 64-bit hash of each value, which is 0 for a blank."""
     if pa.types.is_dictionary(values.type):
         values = one_chunk(values)
         return hash_text(values.dictionary)[values.indices.to_numpy()]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, kernel, mix, position
-from samefirm.arrays.keys import combine, taken, where
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints, Tags, kernel, mix, position, tag
+from samefirm.arrays.keys import combine, concatenated, taken, where
 from samefirm.arrays.order import as_they_come
 from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import RARITY_RANGE, Lexicon, References
@@ -35,29 +35,34 @@ class _Parts(NamedTuple):
 
     row: Ints
     start: Hashes  # with the country, since a firm's arms abroad are many names at many doors too
-    following: Hashes  # the next word that is no numeral, and names no place or site
+    following: Tags  # the next word that is no numeral, and names no place or site
     rest: Hashes  # all later words but the vague ones
-    country: Hashes
+    country: Tags
     weight: Floats  # of the start
     counts: Flags  # Each name counts once at each door.
 
 
+_KINDS = np.uint64, np.uint32, np.uint64, np.uint32, np.float32, np.bool_  # of the parts after `row`
+
+
 def find_common(references: References, alike: Sequence[NDArray[np.int8]], door: Hashes, counted: Flags) -> Common:
     """Read this from the `counted` rows that have a door. `alike` counts the names with a row's first word, and two."""
-    common, with_many = Common(np.zeros(len(door), np.float32), np.zeros(len(door), np.bool_)), []
+    common = Common(np.zeros(len(door), np.float32), np.zeros(len(door), np.bool_))
     few = min(_FEW_STRANGERS * max(_LONG_ROWS / (counted.sum() + 1), 1) ** 0.5, _MOST_IN_A_FAMILY)
-    for length, names in enumerate([*alike, alike[-1]], 1):
+
+    def with_many_strangers(length: int, names: NDArray[np.int8]) -> _Parts:
         rows = where((names > few) & (references.records.count(Field.NAME) >= length))
-        parts = _Parts._make([rows, *(np.zeros(len(rows), kind) for kind in [*[np.uint64] * 4, np.float32, np.bool_])])
+        parts = _Parts._make([rows, *(np.zeros(len(rows), kind) for kind in _KINDS)])
         _cut(references.records.words, references.lexicon, knowledge(), length, parts)
-        placed, at_door = where(counted[rows] & (door[rows] != 0)), combine(parts.start + parts.rest, door[rows])
-        parts.counts[placed[as_they_come(at_door[placed]).first]] = True
+        placed = where(counted[rows] & (door[rows] != 0))
+        parts.counts[placed[as_they_come(combine(parts.start + parts.rest, door[rows])[placed]).first]] = True
         strangers = _strangers(parts, door[rows])
         some = where(strangers > few)
         weight = parts.weight[some] + np.log(strangers[some] / _LIKELY) / RARITY_RANGE
         common.weight[rows[some]] = np.maximum(common.weight[rows[some]], weight)
-        with_many.append(taken(parts, where(strangers > max(few, _MANY_STRANGERS))))
-    parts = _Parts._make(map(np.concatenate, zip(*with_many, strict=True)))
+        return taken(parts, where(strangers > max(few, _MANY_STRANGERS)))
+
+    parts = concatenated([with_many_strangers(*own) for own in enumerate([*alike, alike[-1]], 1)])
     common.name[parts.row[_are_by_chance(parts)]] = True
     return common
 
@@ -67,7 +72,7 @@ def _strangers(parts: _Parts, door: Hashes) -> Floats:
     (first, number), counting = as_they_come(parts.start), where(parts.counts)
     starts, total = number[counting], np.bincount(number[counting], minlength=len(first)).clip(1)
 
-    def variety(values: Hashes) -> NDArray[np.float64]:
+    def variety(values: Hashes | Tags) -> NDArray[np.float64]:
         """Return the number of equally frequent values that would agree as often as those of each start do."""
         own = as_they_come(combine(parts.start[counting], values[counting])).number
         return total**2 / np.bincount(starts, np.bincount(own)[own], len(first)).clip(1)
@@ -84,7 +89,7 @@ def _are_by_chance(parts: _Parts) -> Flags:
         return np.bincount(number, parts.counts, len(first)).astype(np.float32)[number]
 
     seen = doors(combine(parts.start, parts.rest))
-    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country).clip(1)
+    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country.astype(np.uint64)).clip(1)
     return (seen > 1) & (seen < _ABOVE_CHANCE * doors(parts.start) * share)
 
 
@@ -94,7 +99,7 @@ def _cut(words: FieldWords, lexicon: Lexicon, known: Knowledge, length: int, par
         record = parts.row[at]
         name, town = words_of(words, record, Field.NAME), words_of(words, record, Field.PLACE)
         for word in words_of(words, record, Field.COUNTRY):
-            parts.start[at] = parts.country[at] = lexicon[word].hash
+            parts.start[at], parts.country[at] = lexicon[word].hash, tag(lexicon[word].hash)
         for word in name[:length]:
             parts.start[at] = mix(parts.start[at] + lexicon[word].hash)
             parts.weight[at] += lexicon[word].name_weight
@@ -105,6 +110,6 @@ def _cut(words: FieldWords, lexicon: Lexicon, known: Knowledge, length: int, par
                 entry.place > 0 or entry.kind in (Kind.NATION.value, Kind.SITE.value) or position(town, word) >= 0
             )
             if not (parts.following[at] or is_place or lexicon[word].is_numeral):
-                parts.following[at] = own
+                parts.following[at] = tag(own)
             if entry.kind != Kind.VAGUE.value:
                 parts.rest[at] += mix(own)

@@ -1,11 +1,14 @@
 """What a whole list shows of each name's first words: whether they are a family's brand, or a place or a trade."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Hashes, kernel
-from samefirm.arrays.keys import distinct_values
-from samefirm.columns.field_words import Field, FieldWords, start_of, words_of
+from samefirm.arrays.kernels import Flags, Hashes, Ints, kernel, mix
+from samefirm.arrays.keys import where
+from samefirm.arrays.order import as_they_come
+from samefirm.columns.field_words import Field, FieldWords, words_of
 from samefirm.columns.lexicon import Lexicon, References
 from samefirm.match.features.knowledge import Kind, Knowledge, knowledge, slot_of
 from samefirm.match.features.rows import AGAINST, FOR
@@ -20,27 +23,42 @@ FEATURES = {
 FEW_NAMES, FEW_ROWS = 4, 300
 
 
-def count(references: References, counted: Flags, name: Hashes, start: Hashes) -> NDArray[np.int8]:
-    """Return each of `FEATURES` for each row, given the hashes of its name and of its first word."""
-    words, found = references.records.words, np.zeros((len(FEATURES), len(name)), np.int8)
-    is_civic, says_more = np.zeros_like(counted), np.zeros_like(counted)
-    _read(words, references.lexicon, knowledge(), is_civic, says_more)
-    found[0] = distinct_values(start, name, counted & ~says_more).clip(0, FEW_NAMES)
-    rows = np.flatnonzero(name)
-    first = words.values[start_of(words, rows, Field.NAME)]
-    leading, civic = (np.bincount(first, some[rows])[first] for some in (counted, counted & is_civic))
-    anywhere, usual = references.lexicon["in_names"][first], np.sum(counted & is_civic) / (counted.sum() + FEW_ROWS)
-    found[1, rows] = 10 * (anywhere - leading.clip(1)).clip(0) // (anywhere + 1)
-    found[2, rows] = 10 * (civic + FEW_NAMES * usual) // (leading + FEW_NAMES)
-    found[3] = int(4 * usual)
-    return found
+class _Names(NamedTuple):
+    """Each array has a value for each row."""
+
+    whole: Hashes
+    first_word: Ints  # -1 for none
+    is_civic: Flags
+    says_more: Flags
+
+
+def count(references: References, counted: Flags) -> NDArray[np.int8]:
+    """Return each of `FEATURES` for each row."""
+    names = _Names._make(np.zeros(len(counted), kind) for kind in (np.uint64, np.int32, np.bool_, np.bool_))
+    _read(references.records.words, references.lexicon, knowledge(), names)
+    named = counted & (names.first_word >= 0)
+
+    def starting(rows: NDArray[Any]) -> NDArray[np.intp]:
+        return np.bincount(names.first_word[rows], minlength=len(references.lexicon))
+
+    plain, leading, civic = where(named & ~names.says_more), starting(named), starting(named & names.is_civic)
+    anywhere, usual = references.lexicon["in_names"], civic.sum() / (counted.sum() + FEW_ROWS)
+    of_word = np.zeros((len(FEATURES), len(anywhere) + 1), np.int8)  # The last column is for the rows without a name.
+    of_word[0, :-1] = starting(plain[as_they_come(names.whole[plain]).first]).clip(0, FEW_NAMES)
+    of_word[1, :-1] = 10 * (anywhere - leading.clip(1)).clip(0) // (anywhere + 1)
+    of_word[2, :-1] = 10 * (civic + FEW_NAMES * usual) // (leading + FEW_NAMES)
+    of_word[3] = int(4 * usual)
+    return of_word.take(names.first_word, axis=1)
 
 
 @kernel
-def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, is_civic: Flags, says_more: Flags) -> None:
-    for record in range(len(is_civic)):
+def _read(words: FieldWords, lexicon: Lexicon, known: Knowledge, names: _Names) -> None:
+    for record in range(len(names.whole)):
         name = words_of(words, record, Field.NAME)
+        names.first_word[record] = name[0] if len(name) else -1
         for at in range(len(name)):
-            entry = known[slot_of(known, lexicon[name[at]].hash)]
-            is_civic[record] |= entry.civic > 0
-            says_more[record] |= at > 0 and entry.kind != Kind.VAGUE.value and entry.kind != Kind.NATION.value
+            word = lexicon[name[at]].hash
+            entry = known[slot_of(known, word)]
+            names.whole[record] = mix(names.whole[record] + word)
+            names.is_civic[record] |= entry.civic > 0
+            names.says_more[record] |= at > 0 and entry.kind != Kind.VAGUE.value and entry.kind != Kind.NATION.value

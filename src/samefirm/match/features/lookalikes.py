@@ -90,9 +90,6 @@ class Lookalikes:
         """Count now what is otherwise counted on first use."""
         return self._first_words, self._counted
 
-    def _keys(self) -> _Keys:
-        return self._references.records.by_row("lookalikes", self._read_keys)
-
     def _read_keys(self, records: Records) -> _Keys:
         keys = _Keys._make(np.zeros(len(records), np.uint64) for _ in _Keys._fields)
         _read(records.words, self._references.lexicon, knowledge(), keys)
@@ -103,23 +100,23 @@ class Lookalikes:
         if self._whole:
             whole, rows = self._whole
             return whole._first_words[:, rows]
-        keys = self._keys()
-        return first_words.count(self._references, self._is_counted, keys.name, keys.first_word)
+        return first_words.count(self._references, self._is_counted)
 
     @once
     def _counted(self) -> _Counted:
         if self._whole:
             whole, rows = self._whole
             return _Counted(whole._counted.names[:, rows], taken(whole.common, rows), whole.log_odds)
-        keys, counted = self._keys(), self._is_counted
-        names = [distinct_values(key, keys.name, counted) for key in (keys.first_word, keys.two_words, keys.door)]
+        keys, counted = self._references.records.by_row("lookalikes", self._read_keys), self._is_counted
+        counts = np.empty((len(FEATURES), len(counted)), np.int8)
+        for at, key in enumerate((keys.first_word, keys.two_words, keys.door)):
+            counts[at] = distinct_values(key, keys.name, counted).clip(1, MANY_REFERENCES)
         # A firm's arms abroad may all give its door, and differ only in their legal forms.
-        names.append(distinct_values(combine(keys.door, keys.first_word), keys.entity, counted))
-        counts = np.stack([some.clip(1, MANY_REFERENCES).astype(np.int8) for some in names])
+        counts[3] = distinct_values(combine(keys.door, keys.first_word), keys.entity, counted).clip(1, MANY_REFERENCES)
         entities = keys.entity[counted & (keys.name != 0)]
         repeats = (len(entities) - len(distinct(entities)) + USUAL_REPEATS * FEW_ROWS) / (len(entities) + FEW_ROWS)
         doors = keys.door
-        del keys, names, entities  # A long list needs the room.
+        del keys, key, entities  # A long list needs the room.
         common = find_common(self._references, [counts[0], counts[1]], doors, counted)
         return _Counted(counts, common, round(float(np.log(repeats / USUAL_REPEATS).clip(*LOG_ODDS)), 1))
 
