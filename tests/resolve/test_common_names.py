@@ -60,3 +60,15 @@ def test_a_name_that_chance_repeats_is_two_firms_that_no_slip_bridges_but_a_chai
 def test_a_rare_word_at_one_door_raises_a_question_unless_many_names_start_with_it(ladder, count, is_asked):
     rows = [at(f"Torvexa {trade}", 0) for trade in TRADES[:count]]
     assert bool(ladder(rows, dict.fromkeys(combinations(range(count), 2), 0.01)).questions) == is_asked
+
+
+def test_words_of_another_script_meet_by_chance_among_themselves(ladder, monkeypatch):
+    monkeypatch.setattr(common_names, "_LONG_ROWS", 1)
+    trades = ["Пекарня", "Аптека", "Мебель", "Цветы", "Оптика", "Обувь", "Ткани", "Книги", "Краски", "Посуда", "Рыба"]
+    twins = [at("Заря Пекарня", 14), at("Заря Пекарня", 15)]
+    owners = ("Заря", "Восход", "Радуга", "Берёзка")
+    others = [at(f"{owner} {trade}", door) for owner in owners for door, trade in enumerate(trades)][1:]
+    in_latin = [
+        at(f"{street}ton {trade}", door) for street in STREETS for door, trade in enumerate([*TRADES, *STREETS[:2]])
+    ]
+    assert ladder(twins + others + in_latin, {(0, 1): (0, 0.9, 0.9)}).companies[:2] == [[0], [1]]

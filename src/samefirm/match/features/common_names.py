@@ -37,7 +37,7 @@ class _Parts(NamedTuple):
     start: Hashes  # with the country, since a firm's arms abroad are many names at many doors too
     following: Tags  # the next word that is no numeral, and names no place or site
     rest: Hashes  # all later words but the vague ones
-    country: Tags
+    language: Tags  # the country, and whether the script is Latin. Only words of one language meet by chance.
     weight: Floats  # of the start
     counts: Flags  # Each name counts once at each door.
 
@@ -89,7 +89,7 @@ def _are_by_chance(parts: _Parts) -> Flags:
         return np.bincount(number, parts.counts, len(first)).astype(np.float32)[number]
 
     seen = doors(combine(parts.start, parts.rest))
-    share = (doors(combine(parts.rest, parts.country)) - seen) / doors(parts.country.astype(np.uint64)).clip(1)
+    share = (doors(combine(parts.rest, parts.language)) - seen) / doors(parts.language.astype(np.uint64)).clip(1)
     return (seen > 1) & (seen < _ABOVE_CHANCE * doors(parts.start) * share)
 
 
@@ -99,7 +99,8 @@ def _cut(words: FieldWords, lexicon: Lexicon, known: Knowledge, length: int, par
         record = parts.row[at]
         name, town = words_of(words, record, Field.NAME), words_of(words, record, Field.PLACE)
         for word in words_of(words, record, Field.COUNTRY):
-            parts.start[at], parts.country[at] = lexicon[word].hash, tag(lexicon[word].hash)
+            parts.start[at] = lexicon[word].hash
+        parts.language[at] = tag(parts.start[at] + np.uint64(len(words_of(words, record, Field.SCRIPT))))
         for word in name[:length]:
             parts.start[at] = mix(parts.start[at] + lexicon[word].hash)
             parts.weight[at] += lexicon[word].name_weight
