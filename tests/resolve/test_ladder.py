@@ -1,5 +1,7 @@
 """The rungs, with the matcher's scores stated."""
 
+from itertools import combinations
+
 import pytest
 
 from samefirm import SamefirmError
@@ -371,6 +373,18 @@ def test_in_a_long_list_only_a_lone_row_gets_the_benefit_of_the_doubt(ladder, mo
     monkeypatch.setattr("samefirm.match.index.LONG_RECORDS", 0)
     rows = [*[at("Okapi Hospital", website="okapi.com")] * 2, *[at("Okapi Pharmacy", website="okapi.com")] * pharmacies]
     assert ladder(rows, {(0, 2): 0.4}).sites == sites
+
+
+@pytest.mark.parametrize("long_from", [0, 1000])
+def test_a_row_that_matches_all_of_two_large_families_joins_one_of_them(ladder, monkeypatch, long_from):
+    monkeypatch.setattr("samefirm.match.index.LONG_RECORDS", long_from)
+    letters = [first + second + third for first in "bdfgk" for second in "aeiou" for third in "lmrs"]
+    rows = [{"name": f"{brand} {own}ant"} for brand in ("Torvexa", "Quillon") for own in letters]
+    families, bridge = [range(100), range(100, 200)], 200
+    scores = {pair: (0, 0, 0.999) for family in families for pair in combinations(family, 2)}
+    scores |= {(row, bridge): (0, 0, 0.99 if row < 100 else 0.98) for row in range(200)}
+    found = ladder([*rows, {"name": "Zelmark Venture"}], scores)
+    assert found.groups == [[*families[0], bridge], [*families[1]]]
 
 
 def test_a_long_list_makes_no_chain_of_names_that_each_match_only_their_neighbours(ladder, monkeypatch):

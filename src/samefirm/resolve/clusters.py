@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.components import Touched, span
-from samefirm.arrays.kernels import Flags, Floats, Ints
+from samefirm.arrays.kernels import Flags, Floats, Hashes, Ints
 from samefirm.arrays.keys import Groups, Keys, either_way, rows_of, shared, where
 from samefirm.arrays.order import distinct, numbered, order_of, starts_run
-from samefirm.arrays.pairs import Pairs, pair_codes
+from samefirm.arrays.pairs import PairCodes, Pairs, pair_codes
 from samefirm.arrays.pile import Pile
 from samefirm.arrays.threads import in_threads
 from samefirm.judge import Edges
 from samefirm.judge.vetoes import Veto, marks_of, may_clash
 from samefirm.resolve.rings import Joined, Means, Rings, one_by_one
 
-# Every pair is scored among this many linked rows. Among more, a sample is.
-_ALL_PAIRS_AMONG = 12
+# Every pair is scored among this many linked rows. Among more, each row meets its neighbours and a few rows at random.
+_ALL_PAIRS_AMONG, _AT_RANDOM = 12, 4
 # A small sample may miss every pair that speaks against two large clusters, so they need more pairs in their favour.
 _LEAST_IF_SPARING = 0.25
 _HUBS = 4  # times that the clusters of one chain may look for a hub
@@ -29,6 +29,7 @@ class Agreement(NamedTuple):
 
     surplus: Callable[[Ints, Ints], Floats]
     sparing: bool  # whether two clusters are judged by their edge and one more pair at most
+    content: Hashes  # of each row, which stands in for chance in a sample
     batch_rows: int  # This and `threads` change no result.
     threads: int
 
@@ -106,12 +107,14 @@ class Clusters:
 
     def _cohesive(self, edges: Pairs, rows: Ints, component: Ints, agreement: Agreement, ties: bool) -> Joined:
         labels, joined = self.labels, Joined(np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool))
-        rows = rows[order_of(component[rows])]
-        first, second = Groups.of(rows, component[rows]).neighbours(1 if agreement.sparing else _ALL_PAIRS_AMONG - 1)
-        more = either_way(rows[first], rows[second])
+        # Neighbours mostly start alike, so they would seldom show that one row bridges two large families.
+        shuffled = rows[order_of(agreement.content[rows])]
+        more = _neighbours(shuffled, component, 1 if agreement.sparing else _AT_RANDOM)
         if agreement.sparing:
             left, right = rows_of(more := np.append(_two_steps(edges, labels), more))
             more = more[numbered(either_way(labels[left], labels[right])).first]
+        else:
+            more = np.append(more, _neighbours(rows, component, _ALL_PAIRS_AMONG - 1))
         left, right = rows_of(distinct(np.append(more, either_way(edges.left, edges.right))))
         apart = self.apart(left, right)
         left, right = left[apart], right[apart]
@@ -129,6 +132,13 @@ class Clusters:
         if agreement.sparing:
             _keep_near_hubs(edges, labels, agreement, joined.allowed)
         return joined
+
+
+def _neighbours(rows: Ints, component: Ints, reach: int) -> PairCodes:
+    """Pair each row with the next few of its component."""
+    rows = rows[order_of(component[rows])]
+    first, second = Groups.of(rows, component[rows]).neighbours(reach)
+    return either_way(rows[first], rows[second])
 
 
 def _linked_rows(edges: Edges, earlier: Iterable[Edges], count: int) -> Flags:
@@ -163,7 +173,7 @@ def _keep_near_hubs(edges: Pairs, labels: Ints, agreement: Agreement, allowed: F
     allowed[open_] = False
 
 
-def _two_steps(edges: Pairs, labels: Ints) -> NDArray[np.int64]:
+def _two_steps(edges: Pairs, labels: Ints) -> PairCodes:
     """Pair the far ends of two edges that meet in one cluster, since that is where a chain shows."""
     near, far = (np.column_stack(ends).ravel() for ends in (edges[:2], edges[1::-1]))
     order = order_of(labels[near])
