@@ -14,6 +14,7 @@ from samefirm.match.scores import Scores, as_score
 
 # In the contest between a record's rows: the log-odds that a rule's match gains, and the most that others have.
 _BY_RULE, _STOPPED = np.float32(10), np.float32(-0.5)
+_BELOW_ONE = 0.9999  # the most that the matcher gives, so that a score of 1 shows that a rule has joined the pair
 
 
 class Assignment(NamedTuple):
@@ -25,7 +26,8 @@ class Assignment(NamedTuple):
 
 def contest(scores: Scores, model: Model, owners: Ints | None = None) -> Edges:
     """Judge pairs at the model's grain, once a record's rivals share one probability with "none of them"."""
-    limits, alone = model.limits(model.grain), scores.at(model.grain)
+    limits = model.limits(model.grain)
+    alone = scores.at(model.grain).clip(max=max(_BELOW_ONE, limits.match))
     edges = Edges.judged(Pairs(scores.left, scores.right, alone), scores.reason, model.grain, limits.match)
     slope, offset = model.calibration  # The calibration was fitted to what comes out of the contest.
     log_odds = (scores.log_odds[:, scores.column(model.grain)] - offset) / slope
