@@ -29,6 +29,7 @@ DATA = Path(__file__).parents[1] / "src" / "samefirm" / "match" / "features" / "
 LANGUAGES = {"en": 2.5} | dict.fromkeys(["de", "fr", "es", "pt", "it", "nl"], 3.5)
 LANGUAGES |= dict.fromkeys(["pl", "cs", "sv", "tr", "id", "ru"], 4.5)
 PEOPLE = "en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pt_BR"
+PEOPLE += "pl_PL", "tr_TR", "fr_DZ", "en_PK", "id_ID", "ig_NG", "yo_NG", "ha_NG", "zh_CN", "ja_JP"
 CITY = 300_000
 ORDINARY = """Ordinary words of 13 languages. Level 1 is a Zipf frequency of 2.5 or more, and each level adds 0.5.
 Derived from wordfreq (Robyn Speer, 2022, https://doi.org/10.5281/zenodo.7199437), whose data comes from Google Books
@@ -93,8 +94,15 @@ def places() -> Iterator[tuple[str, int]]:
 
 def people() -> Iterator[tuple[str, int]]:
     providers = [import_module(f"faker.providers.person.{locale}").Provider for locale in PEOPLE]
-    family = {unidecode(name) for provider in providers for name in provider.last_names}
-    given = {unidecode(name) for provider in providers for name in provider.first_names}
+
+    def names(part: str) -> set[str]:
+        lists = (getattr(one, f"{part}_romanized_names", getattr(one, f"{part}_names")) for one in providers)
+        return {unidecode(name) for some in lists for name in some}
+
+    family, given = names("last"), names("first")
+    # An English shop may go by its owner's given name, whose apostrophe is dropped.
+    owners = {f"{name}s" for provider in providers[:2] for name in provider.first_names}
+    given |= {name for name in owners - family if wordfreq.zipf_frequency(name, "en") < 3.2}
     return ((name, (name in family) + 2 * (name in given)) for name in family | given)
 
 

@@ -409,3 +409,10 @@ def test_house_numbers_whose_digits_change_places_are_two_sites(ladder):
     rows = [{"name": "Torvexa Plastics", "address": f"{number} Mill Road, Dayton, OH"} for number in ("12-34", "14-32")]
     found = ladder(rows, {(0, 1): (0.3, 0.99, 0.99)})
     assert (found.companies, len(found.sites)) == ([[0, 1]], 2)
+
+
+def test_a_bare_name_does_not_bridge_a_partnership_and_its_general_partner(ladder):
+    rows = [at(f"Torvexa Fenster{form}") for form in (" GmbH & Co. KG", " GmbH", "")]
+    found = ladder(rows, dict.fromkeys(combinations(range(3), 2), 0.99))
+    assert not any({0, 1} <= set(company) for company in found.companies)
+    assert found.questions

@@ -42,6 +42,7 @@ class Finding(IntEnum):
     RARE_WORD = 19, "word", "a rare word in common"
     OTHER_NAME = 20, "name", "different name"
 
+    TWO_ENTITIES = 5, "entities", "the names are those of two legal entities"
     OTHER_LEGAL_FORM = 21, "legal form", "different legal form"
 
     SAME_ADDRESS = 22, "address", "same address"

@@ -68,6 +68,7 @@ class Rule(IntEnum):
     LOOSE_NAME = 17, "names only roughly alike, and nothing firm confirms them"
     SHARED_ACCOUNT = 19, "same bank account under unrelated names, as with a factoring company"
     CLUE = 20
+    TWO_ENTITIES = 32, F.TWO_ENTITIES.words
     NO_FIRM = 31, "the name of a person or a public body makes no group"
     DISAGREE = 30, F.DISAGREE.words
 
@@ -116,7 +117,7 @@ class Line(NamedTuple):
 
 def _one_number(has: Has) -> Flags:
     """A VAT number may be a tax group's, and one that cannot be checked anybody's, so both need support."""
-    vat = has(F.SAME_REGISTRATION) & has(NAMES_AGREE | F.NO_NAME)
+    vat = has(F.SAME_REGISTRATION) & has(NAMES_AGREE | F.NO_NAME) & ~has(F.TWO_ENTITIES)
     supported = has(NAMES_AGREE | F.SAME_ADDRESS) | (has(F.RARE_WORD) & ~has(OTHER_TOWN))
     return has(F.OWN_NUMBER) | vat | (has(F.UNCHECKED_NUMBER) & supported)
 
@@ -175,6 +176,7 @@ RULES = (
     Line(Rule.REGISTRATION, JOIN, COMPANY, _one_number),
     Line(Rule.REGISTRATION, JOIN, GROUP, lambda has: _one_number(has) | has(F.SAME_REGISTRATION)),
     Line(Rule.TWO_NUMERALS, STOP, SITE + COMPANY, lambda has: has(F.OTHER_NUMERAL)),
+    Line(Rule.TWO_ENTITIES, STOP, SITE + COMPANY, lambda has: has(F.TWO_ENTITIES)),
     Line(Rule.TWO_WEBSITES, STOP, SITE, lambda has: has(F.TWO_WEBSITES) & ~has_new_website(has)),
     Line(Rule.TWO_WEBSITES, STOP, COMPANY, lambda has: has(F.TWO_WEBSITES)),
     Line(Rule.DOMAIN, JOIN, COMPANY, lambda has: _one_domain(has) & ~_national_arm(has)),
@@ -206,7 +208,8 @@ RULES = (
 STRICTEST_FIRST = (
     *(Rule.FORBIDDEN, Rule.TWO_MASTERS, Rule.DECISION, Rule.WRITTEN, Rule.MASTER_ID, Rule.ID, Rule.PARENT),
     *(Rule.DISAGREE, Rule.TWO_NUMBERS, Rule.REGISTRATION, Rule.TWO_PARENTS),
-    *(Rule.REGISTER, Rule.TWO_ENTRIES, Rule.REGISTER_PARENT, Rule.TWO_FAMILIES, Rule.TWO_NUMERALS, Rule.TWO_WEBSITES),
+    *(Rule.REGISTER, Rule.TWO_ENTRIES, Rule.REGISTER_PARENT, Rule.TWO_FAMILIES),
+    *(Rule.TWO_NUMERALS, Rule.TWO_ENTITIES, Rule.TWO_WEBSITES),
     *(Rule.DOMAIN, Rule.IDENTIFIER, Rule.NOT_LINKED, Rule.NAME_REGION, Rule.NAME, Rule.SITE, Rule.ASSISTANT),
 )
 

@@ -37,6 +37,13 @@ class Veto(NamedTuple):
         marks = Keys(np.concatenate(sides, dtype=np.int32), combine(numbers, 1))
         return Veto.of(Rule.FORBIDDEN, marks, rows, numbers // np.uint64(2))
 
+    @staticmethod
+    def on_pairs(rule: Rule, left: Ints, right: Ints, rows: int) -> "Veto":
+        """Keep apart the two rows of each pair."""
+        numbers = np.arange(2 * len(left), dtype=np.uint64)
+        marks = Keys(np.column_stack([left, right]).ravel(), combine(numbers, 1))
+        return Veto.of(rule, marks, rows, numbers // np.uint64(2))
+
     def shared_within(self, labels: Ints) -> "Veto":
         """Give each row all the marks of its cluster."""
         if not len(self.kind):

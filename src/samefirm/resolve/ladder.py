@@ -8,7 +8,7 @@ import numpy as np
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Tags
-from samefirm.arrays.keys import Groups, Keys, combine, either_way, shared, where
+from samefirm.arrays.keys import Groups, Keys, combine, either_way, rows_of, shared, where
 from samefirm.arrays.memory import give_back_memory
 from samefirm.arrays.order import distinct, highest_first, numbered, order_of, starts_run
 from samefirm.arrays.pairs import PairCodes
@@ -54,6 +54,9 @@ class Ladder:
         self.unjoined_groups = Edges.concat([])  # matches at the group grain that joined nothing
         rows = len(self.clues)
         self.facts, self._known_apart, self.closed = facts, facts.vetoes("company", rows), facts.master[:0]
+        # A row that fits both of two such names, as a bare one does, must not bridge them.
+        two = pairs.likely_where(lambda some: holds(some.reason, Finding.TWO_ENTITIES))
+        self._known_apart.append(Veto.on_pairs(Rule.TWO_ENTITIES, *rows_of(two), rows))
         self._tied = np.zeros(rows, bool)  # rows whose identifier fits two companies
 
         # How much a row says, so that the fullest can stand for its company.

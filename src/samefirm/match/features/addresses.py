@@ -35,6 +35,7 @@ FEATURES = {
     "postcode_shared_by": AGAINST,
 }
 NOT_GIVEN = -1.0
+FAR_APART = -0.5  # Two postcodes score this if they share half of their start.
 
 
 @kernel
@@ -42,8 +43,6 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, rows
     for at in range(len(rows)):
         look_ahead(sides.references, references, at)
         reference, record, out = references[at], records[at], rows[at]
-        _words(sides, reference, record, weights, out)
-        _numbers(sides, reference, record, out)
         out.unit = agreement(sides, reference, record, Field.UNIT)
         out.region = agreement(sides, reference, record, Field.REGION)
         out.country = agreement(sides, reference, record, Field.COUNTRY)
@@ -51,6 +50,8 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, rows
         if out.postcode == SAME:
             postcode = words_of(sides.references, reference, Field.POSTCODE)[0]
             out.postcode_shared_by = min(sides.lexicon[postcode].in_others, MANY_REFERENCES)
+        _words(sides, reference, record, weights, out)
+        _numbers(sides, reference, record, out)
 
 
 @inner
@@ -61,6 +62,13 @@ def _words(sides: Sides, reference: int, record: int, weights: Floats, out: Row)
     our_found, their_found = aligned.left_equal | aligned.left_near, aligned.right_equal | aligned.right_near
     our_street = all_of(words_of(sides.references, reference, Field.STREET))
     their_street = all_of(words_of(sides.records, record, Field.STREET))
+    our_place, their_place = all_of(ours) & ~our_street, all_of(theirs) & ~their_street
+    if our_place & our_found or their_place & their_found:
+        out.place_agreement = SAME if our_place & ~our_found == 0 or their_place & ~their_found == 0 else SAME / 2
+    elif our_place and their_place:
+        out.place_agreement = DIFFERENT
+        if min(out.postcode, out.region, out.country) <= FAR_APART:  # Two towns' High Streets are two streets.
+            our_found = their_found = 0
     out.address_words = min(len(ours), len(theirs))
     out.address_shared_weight, out.address_shared_rarest = weigh(ours, our_found, weights)
     out.address_misspelt = aligned.likeness
@@ -70,12 +78,7 @@ def _words(sides: Sides, reference: int, record: int, weights: Floats, out: Row)
         out.street_reference_covered = 1 - missing.total / weigh(ours, our_street, weights).total
         out.street_record_covered = 1 - added.total / weigh(theirs, their_street, weights).total
         out.street_conflict = min(missing.rarest, added.rarest)
-    our_place, their_place = all_of(ours) & ~our_street, all_of(theirs) & ~their_street
     out.place_added_rarest = weigh(theirs, their_place & ~their_found, weights).rarest
-    if our_place & our_found or their_place & their_found:
-        out.place_agreement = SAME if our_place & ~our_found == 0 or their_place & ~their_found == 0 else SAME / 2
-    elif our_place and their_place:
-        out.place_agreement = DIFFERENT
 
 
 @inner

@@ -7,7 +7,7 @@ import numpy as np
 from samefirm.arrays.kernels import Flags, Floats
 from samefirm.arrays.keys import taken
 from samefirm.judge.findings import Finding, Reasons, as_reasons
-from samefirm.match.features.names import LEGAL_FORM_CHANGED, ONE_INITIAL
+from samefirm.match.features.names import LEGAL_FORM_CHANGED, LEGAL_FORM_KEPT, ONE_INITIAL
 from samefirm.match.features.sets import Features
 from samefirm.match.features.traps import BRAND, EVERYDAY
 
@@ -18,7 +18,8 @@ def read_findings(features: Features, meanings: bool) -> Reasons:
     """What the names are known to mean takes long to find, and no rule for sites reads it."""
     found = dict([*_of_names(features, meanings), *_of_places(features), *_of_contacts(features)])
     if meanings:
-        found[Finding.NAMESAKE] = _by_chance(features)
+        found[Finding.NAMESAKE] = _by_chance(features) | _anyones_in_two_towns(features)
+        found[Finding.TWO_ENTITIES] = _two_entities(features)
         found[Finding.SISTERS] = features["sisters_at_door"] > _FEW_SISTERS
     return as_reasons(found)
 
@@ -31,6 +32,23 @@ def _by_chance(f: Features) -> Flags:
         weight, is_common = np.maximum(weight, common.weight[right]), is_common | common.name[right]
     by_start = (f["same_first_words"] > 0) & (f["name_shared_weight"] < weight)
     return np.where(f["extra_telling_most"] == 0, is_common, by_start)
+
+
+def _anyones_in_two_towns(f: Mapping[str, Floats]) -> Flags:
+    """In real lists, such a name with a legal form is nearly always one firm, and a public body has many offices."""
+    after_its_owner = (f["shared_person"] > 0) & (f["shared_words"] > 1) & (f["shared_brand"] < 1)
+    is_anyones = ((f["shared_brand"] < EVERYDAY) | after_its_owner) & (f["civic_names"] == 0) & (f["legal_form"] == 0)
+    return is_anyones & (f["extra_words_most"] == 0) & (f["name_words"] > 0) & (f["place_agreement"] < 0)
+
+
+def _two_entities(f: Mapping[str, Floats]) -> Flags:
+    """Say which names are those of two legal entities, however much else their rows share."""
+    two_forms = (f["legal_form"] == LEGAL_FORM_KEPT) | (f["legal_form"] == LEGAL_FORM_CHANGED)
+    ends_differ = (f["same_first_words"] > 0) & (f["extra_telling_most"] + f["place_words"] > 0)
+    sisters = two_forms & ends_differ & ((f["registration"] > 0) | (f["domain"] > 0))
+    two_bodies = (f["extra_public"] > 0) & (f["extra_public"] + f["shared_public"] > 1) & (f["extra_telling_most"] > 1)
+    two_people = (f["people"] == 2) & (f["other_given_name"] + f["extra_words_least"] > 0)
+    return (f["other_entity"] > 0) | (f["extra_joint"] == 1) | sisters | two_bodies | two_people
 
 
 def _of_names(f: Features, meanings: bool) -> Iterator[tuple[Finding, Flags]]:

@@ -37,7 +37,7 @@ FEATURES = {
     **dict.fromkeys(["shared_most_unusual", "shared_in_order", "same_first_words", "first_word_unusual"], FOR),
     **dict.fromkeys(["shared_public", "shared_host", "shared_word_references", "first_word_references"], AGAINST),
     **dict.fromkeys(["shared_words", "shared_place", "shared_person", "shortest_name_letters"], EITHER),
-    **dict.fromkeys(["typo_is_ordinary", "typo_is_proper_name"], AGAINST),
+    **dict.fromkeys(["typo_is_ordinary", "typo_is_proper_name", "other_given_name"], AGAINST),
     **dict.fromkeys(["misspelt_words", "extra_joint", "extra_code", "other_entity"], AGAINST),
     **dict.fromkeys(["people", "shared_trade", "extra_brand_most"], EITHER),
     **dict.fromkeys(
@@ -85,7 +85,7 @@ def compare(sides: Sides, references: Ints, records: Ints, weights: Floats, know
         aligned = align(sides, ours, theirs, True)
         our_extra = all_of(ours) & ~(aligned.left_equal | aligned.left_near)
         their_extra = all_of(theirs) & ~(aligned.right_equal | aligned.right_near)
-        out.people = is_person(left, reference, sides.lexicon, known) + is_person(right, record, sides.lexicon, known)
+        out.people = is_person(sides, left, reference, known) + is_person(sides, right, record, known)
         our_forms, their_forms = words_of(left, reference, Field.LEGAL), words_of(right, record, Field.LEGAL)
         if len(our_forms) and len(their_forms):
             kinds = _summarise(sides, known, our_forms, -1).kinds ^ _summarise(sides, known, their_forms, -1).kinds
@@ -186,6 +186,9 @@ def _are_two_words(sides: Sides, known: Knowledge, aligned: Alignment, out: Row)
     a, b = row(sides.text, aligned.left_word), row(sides.text, aligned.right_word)
     if 0 < ours.meaning == theirs.meaning:
         return False
+    if Kind.PUBLIC.value in (ours.kind, theirs.kind) and Kind.TRADE.value in (ours.kind, theirs.kind):
+        return True  # A Stadt is not its Stadtwerke.
+    out.other_given_name = min(ours.person, theirs.person) >= GIVEN_NAME
     if common_start(a, b) < min(STEM, len(a), len(b)) or (ours.place > 0 and theirs.place > 0):
         out.typo_is_ordinary = min(ours.ordinary, theirs.ordinary)
         out.typo_is_proper_name = (ours.place > 0 and theirs.place > 0) + (ours.person > 0 and theirs.person > 0)
