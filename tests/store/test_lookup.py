@@ -185,3 +185,12 @@ def test_a_files_master_ids_are_obeyed_unless_nearly_all_point_to_strangers(mast
     assert set(mastered.lookup_file(rows[:5])["master_id"].to_pylist()) == {"V9"}
     assert set(mastered.lookup_file(rows)["master_id"].to_pylist()) == {"18"}
     assert "The master_id of 25 rows is not obeyed" in capsys.readouterr().err
+
+
+def test_a_lookup_of_a_file_says_which_rows_get_no_line(store, table, tmp_path, command_line):
+    store.ingest(table("id|name|city\n1|Brindle Mfg|Dayton"), "erp")
+    (tmp_path / "asked.csv").write_text("name,city\nOkapi Freight,\nSubtotal,\n,\nname,city\nBrindle Mfg,Dayton\n")
+    _, printed, notes = command_line("store", "lookup", store.path, "--file", tmp_path / "asked.csv")
+    assert [line.split(",")[:2] for line in printed.splitlines()[1:]] == [["1", "new"], ["2", "resolved"]]
+    assert 'set aside 2 rows that are no business: total "Subtotal"; repeated header "name, city"' in notes
+    assert "empty or set aside" in notes

@@ -28,7 +28,8 @@ from samefirm.store.ids import as_text_value, company_id, company_of, group_id, 
 from samefirm.store.log import COMPANY, SITE
 from samefirm.store.mates import labels_of, with_mates
 from samefirm.store.queue import HELD_ROWS, held_among
-from samefirm.tables.sources import MAX_FIELD_CHARACTERS
+from samefirm.store.sightings import Cells
+from samefirm.tables.sources import MAX_FIELD_CHARACTERS, Source
 
 FIELDS = ROLES[1:]
 ASKED = (*FIELDS, "master_id")  # what a record may give
@@ -130,6 +131,19 @@ def lookup_records(db: Database, engine: Engine, records: Sequence[Mapping[str, 
     """Look up records by role. A record's id is only echoed, since no written rule can mean a row without a source."""
     ids = [as_text_value(record.get("id", "")) or None for record in records]
     return lookup(db, engine, rows := as_rows(records), rows, ids)
+
+
+def lookup_source(db: Database, engine: Engine, source: Source, table: pa.Table) -> pa.Table:
+    """Look up the `table` that was read from a source, and tell the user how it was read and which rows get no line."""
+    notes = [source.describe(), *source.notes()]
+    if "id" not in source.roles:
+        notes.append(
+            f"{source.name}: the ids count the businesses from 1, and skip no number for a row that is empty or set "
+            "aside. To join the answers to the list, give it an id column."
+        )
+    Progress().note("\n".join(notes))
+    rows = Cells(source.name, table, source.roles).by_role()
+    return as_table(rows["id"], lookup(db, engine, rows, table))
 
 
 def lookup(

@@ -40,7 +40,7 @@ from samefirm.store.lookup import Match
 from samefirm.store.migration import from_format_1, from_format_2
 from samefirm.store.pairs import Pair
 from samefirm.store.replay import derive_all
-from samefirm.store.sightings import Cells, Sighting, read_sightings
+from samefirm.store.sightings import Sighting, read_sightings
 from samefirm.store.undo import undo
 from samefirm.tables import Input, local_path, open_sources
 
@@ -121,12 +121,11 @@ class Store:
             return lookup.lookup_records(db, self._current(db), list(records))
 
     def lookup_file(self, input: Input, **settings: Any) -> pa.Table:
-        """Look up each row of a file or a table, which is read as by `ingest`. Return a line for each row."""
+        """Look up each row of a file or a table, which is read as by `ingest`. Return a line for each business."""
         (opened,) = open_sources([input], load_config(self.config, **settings), lookup.IDENTIFYING)
-        Progress().note(opened.describe())
-        rows = Cells(opened.name, table := opened.read(), opened.roles).by_role()
+        table = opened.read()
         with self._open() as db:
-            return lookup.as_table(rows["id"], lookup.lookup(db, self._current(db), rows, table))
+            return lookup.lookup_source(db, self._current(db), opened, table)
 
     def show(self, company: str) -> companies.Company:
         """Return a company with all its evidence. Name it by any id that it ever had, or by a row as `SOURCE:ID`."""
