@@ -296,3 +296,25 @@ def test_a_member_of_an_umbrella_is_no_site(name):
 )
 def test_an_agent_is_no_part_of_an_address(address):
     assert read("Okapi", Field.NUMBER, Field.STREET, Field.PLACE, address=address) == ("12", "main st", "dayton")
+
+
+@pytest.mark.parametrize(
+    ("client", "wording"),
+    [
+        *(("Okapi Court HOA", wording) for wording in ("managed by", "- Operated By", "owned & operated by")),
+        *(("Okapi", wording) for wording in ("verwaltet durch", "gérée par", "administrado por", "beheerd door")),
+        ("SDC Les Okapis", "syndic"),
+        ("Copropriété Okapi", "- Syndic :"),
+        ("WEG Okapiweg 4", "Verwalter"),
+    ],
+)
+def test_whoever_manages_a_business_is_its_agent(client, wording):
+    assert read(f"{client} {wording} Trellin", Field.NAME, Field.CLUE) == (read(client), "agent:trellin")
+
+
+@pytest.mark.parametrize(
+    "name", ["Managed by Trellin", "Syndic Trellin", "Cabinet Okapi Syndic Trellin", "WEG Verwalter Trellin"]
+)
+def test_a_managers_own_name_stays_whole(name):
+    words, clues = read(name, Field.NAME, Field.CLUE)
+    assert (words.split()[-1], clues) == ("trellin", "")

@@ -40,9 +40,11 @@ class NameWord(IntEnum):
     ALIAS_AFTER_NAME = 14
     ALIAS = 15
     AGENT_AFTER_FORM = 16
-    AGENT = 17
-    PRINCIPAL_IF_FULL = 18  # only before a name of two words, or after a legal form
-    PRINCIPAL = 19  # whom the name before it acts for
+    AGENT_AFTER_NAME = 17
+    AGENT_OF_ESTATE = 18
+    AGENT = 19
+    PRINCIPAL_IF_FULL = 20  # only before a name of two words, or after a legal form
+    PRINCIPAL = 21  # whom the name before it acts for
 
 
 class Use(IntEnum):
@@ -79,6 +81,8 @@ def split_parts(names: pa.Array, spellings: Mapping[str, str], countries: pa.Arr
     text = as_bytes(written)
     slots = lookup.find(text)
     kinds, uses, opens = lookup.kinds(slots).take(ids), np.zeros(len(ids), np.int8), np.zeros(len(ids), np.bool_)
+    if len(managers := np.flatnonzero(kinds == NameWord.AGENT_OF_ESTATE.value)):
+        kinds[managers] = np.where(_follow_an_estate(words, managers), NameWord.AGENT, NameWord.WORD)
     context = _Context(text, _local_forms(_AT_HOME[0]), _local_forms(_AT_HOME[1]), _kept_openings())
     _read_rows(words.rows, kinds, hash_words(as_bytes(countries)), context, uses, opens)
     starts = np.flatnonzero(opens).astype(np.int32)
@@ -89,7 +93,7 @@ def split_parts(names: pa.Array, spellings: Mapping[str, str], countries: pa.Arr
         lookup.canonical(written, slots, (NameWord.LEGAL,)),
         np.arange(len(names), dtype=np.int32).repeat(np.diff(offsets_of(opens).take(words.rows.offsets))),
         kinds[starts] == NameWord.AGENT,
-        (uses[starts] == Use.NONE) & are_among(written, _trust_markers()).take(ids[starts]),
+        (uses[starts] == Use.NONE) & are_among(written, _markers("trust")).take(ids[starts]),
     )
 
 
@@ -127,6 +131,8 @@ def _lookup() -> Lookup:
         NameWord.ALIAS_AFTER_NAME: words(markers["later"]),
         NameWord.ALIAS: words(markers["alias"]),
         NameWord.AGENT_AFTER_FORM: words(markers["afterform"]),
+        NameWord.AGENT_AFTER_NAME: words(markers["aftername"]),
+        NameWord.AGENT_OF_ESTATE: words(markers["manager"]),
         NameWord.AGENT: words(markers["agent"]),
         NameWord.PRINCIPAL_IF_FULL: words(markers["beforename"]),
         NameWord.PRINCIPAL: words(markers["principal"]),
@@ -141,8 +147,14 @@ def _local_forms(name: str) -> Hashes:
 
 
 @cache
-def _trust_markers() -> Hashes:
-    return hashes_of(phrase.replace(" ", "") for phrase in read_groups("name_markers")["trust"])
+def _markers(kind: str) -> Hashes:
+    return hashes_of(joined(tokenize(pa.array(read_groups("name_markers")[kind]), {}, clean), "").to_pylist())
+
+
+def _follow_an_estate(words: Words, places: NDArray[np.intp]) -> Flags:
+    """Say which of these words come after a name such as `SDC Les Tilleuls`."""
+    first = words.rows.offsets[words.rows_of(places)]
+    return (places > first + 1) & are_among(words.vocabulary.take(words.rows.values[first]), _markers("estate"))
 
 
 @cache
@@ -188,7 +200,8 @@ def _is_marker(kinds: Codes, at: int) -> bool:
             return True
         kinds[at] = NameWord.BREAK.value
     elif at + 1 < len(kinds) and _may_mark(kinds, at):
-        kinds[at] = NameWord.AGENT.value if kinds[at] == NameWord.AGENT_AFTER_FORM.value else kinds[at]
+        if NameWord.AGENT_AFTER_FORM.value <= kinds[at] < NameWord.AGENT.value:
+            kinds[at] = NameWord.AGENT.value
         return True
     else:
         kinds[at] = NameWord.WORD.value
@@ -205,7 +218,7 @@ def _may_mark(kinds: Codes, at: int) -> bool:
     if kinds[at] == NameWord.PRINCIPAL_IF_FULL.value:
         is_full = at + 2 < len(kinds) and max(kinds[at + 1], kinds[at + 2]) < NameWord.STATUS.value
         return follows_form or (at > 0 and is_full)
-    return at > 0 or kinds[at] != NameWord.ALIAS_AFTER_NAME.value
+    return at > 0 or kinds[at] not in (NameWord.ALIAS_AFTER_NAME.value, NameWord.AGENT_AFTER_NAME.value)
 
 
 @inner
