@@ -318,3 +318,26 @@ def test_whoever_manages_a_business_is_its_agent(client, wording):
 def test_a_managers_own_name_stays_whole(name):
     words, clues = read(name, Field.NAME, Field.CLUE)
     assert (words.split()[-1], clues) == ("trellin", "")
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ORIG CO NAME:OKAPI FREIGHT ORIG ID:1234567001 DESC DATE:260203 CO ENTRY DESCR:FEE SEC:CCD",
+        "ACH DEBIT ORIG CO NAME:OKAPI FREIGHT CO ENTRY DESCR:PAYMENT SEC:CCD",
+        "ONLINE DOMESTIC WIRE TRANSFER A/C: OKAPI FREIGHT",
+        "Online Domestic Wire Transfer Via: Trellin Bank/123456789 A/C: Okapi Freight Ref: Rent Trn: 123",
+        "WIRE TYPE:WIRE OUT DATE:260203 TIME:1201 ET TRN:2026 BNF:OKAPI FREIGHT ID:1234 BNF BK:TRELLIN BANK",
+        "OKAPI FREIGHT DES:PAYMENT ID:1234 INDN:ANN LEE CO ID:1234567001 PPD",
+        "ACH DEBIT OKAPI FREIGHT PPD ID: 1234567001",
+    ],
+)
+def test_the_payee_is_the_name_in_a_line_of_labelled_fields(line, rows):
+    names = tuple(line + " " * at for at in range(rows))
+    assert set(plain_names(names)) == {"okapi freight"}
+
+
+@pytest.mark.parametrize("name", ["Okapi Nominees A/C: Trellin", "Okapi Wire: Trellin", "Okapi ID: Trellin"])
+def test_a_colon_alone_makes_no_statement(name):
+    assert {"okapi", "trellin"} <= set(read(name).split())

@@ -36,9 +36,18 @@ def _payees(names: pa.StringArray) -> pa.StringArray:
     prefix = rf"(?i)^ *(?:(?:{processors}) *[*:]|[a-z]{{2,3}} ?\*) *([^\s*])"
     opening, beside = _either("opening"), _either("beside")
     is_line = rf"^(?:{opening})(?:{_GAP}|$)|^(?:(?:{beside}){_GAP}+)+(?:{_DATE})\s|(?:^|\s)(?:{_CARD})\b"
+    names = update(names, pa.array(holds_any(names, b":")), _without_fields)
     plain = without_accents(names)
     lines = matches(plain, is_line)
     return rewrite(patch(pc.if_else(lines, plain, names), lines, _payee), (prefix, r"\1"))
+
+
+def _without_fields(names: pa.StringArray) -> pa.StringArray:
+    """Keep only the payee of each line of labelled fields, such as `ORIG CO NAME:OKAPI ORIG ID:1234`."""
+    field, originator, wire, party, later = map(_either, ("field", "originator", "wire", "party", "later"))
+    lead = rf"\b(?:{originator}|(?:{wire})\b.*\b(?:{party})):"
+    rules = (rf"(?is)^.*{lead} *(?:/\S* +)?", ""), (rf"(?is)\s+(?:{field}|{later}):.*", "")
+    return update(names, matches(names, rf"(?i){lead}|\s(?:{field}):"), lambda some: rewrite(some, *rules))
 
 
 def _payee(line: str) -> str:
