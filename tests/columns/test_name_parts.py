@@ -227,6 +227,7 @@ def test_wording_agents_and_forms_of_many_countries_are_set_aside(name):
         ("Okapi Fund I L.P.", "okapi fund i"),
         ("Okapi Credit SRI", "okapi credit sri"),
         ("#1 Nails", "1 nails"),
+        ("Studio:502", "studio 502"),
     ],
 )
 def test_words_that_only_resemble_them_stay(name, expected):
@@ -238,7 +239,13 @@ def test_some_short_forms_count_only_at_the_end_and_at_home():
     assert [read(name, country=country) for name, country in names] == ["okapi", "ska okapi", "okapi ska"]
 
 
-@pytest.mark.parametrize("error", ["#NUM!", "#DIV/0!", "#¿NOMBRE?", "#ЗНАЧ!", "#NV", "#N/D", "#N/A Invalid Security"])
+@pytest.mark.parametrize(
+    "error",
+    [
+        *("#NUM!", "#DIV/0!", "#¿NOMBRE?", "#ЗНАЧ!", "#NV", "#N/D", "#N/A Invalid Security"),
+        *("Err:502", "Fehler:508", "Err :511", "Ошибка:522"),
+    ],
+)
 def test_a_spreadsheets_error_is_blank_in_any_column(error):
     assert read(error, Field.NAME, Field.PLACE, Field.ALIAS, city=error, alias=error) == ("", "", "")
 

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from samefirm.arrays.kernels import Flags
 from samefirm.columns.wordlists import read_list
-from samefirm.tables.text import first_bytes, lengths
+from samefirm.tables.text import first_bytes, lengths, raw_bytes
 
 # A whole number as spreadsheets save it: 10009.0, 1,234,567 or 2.125551234e9.
 _SAVED_NUMBER = r"\d+\.(?:00?|0{4,})|\d{1,3}(?:,\d{3})+|\d\.\d+e\+?\d\d?"
@@ -85,11 +86,19 @@ def blank(values: pa.StringArray, where: pa.BooleanArray) -> pa.StringArray:
 
 
 def without_errors(values: pa.Array) -> pa.Array:
-    """Blank the cells that hold a spreadsheet's error value, such as `#REF!`, or only number signs."""
-    if values.type != pa.string() or not (signed := first_bytes(values) == ord("#")).any():
+    """Blank the cells that hold a spreadsheet's error value, such as `#REF!` or `Err:502`, or only number signs."""
+    if values.type != pa.string() or not (suspect := _may_be_error(values)).any():
         return values
     error = rf"^#(?:[^\s\d][^\s]*[!?]|#*|n/a .*|{'|'.join(read_list('error_values'))})\s*$"
-    return update(values, pa.array(signed), lambda some: blank(some, matches(pc.utf8_lower(some), error)))
+    error += rf"|^(?:{'|'.join(read_list('error_words'))})(?: |\xa0)?:5\d\d$"
+    return update(values, pa.array(suspect), lambda some: blank(some, matches(pc.utf8_lower(some), error)))
+
+
+def _may_be_error(values: pa.StringArray) -> Flags:
+    """Say which cells start with a number sign, or have a colon before their last three bytes."""
+    offsets, data = raw_bytes(values)
+    signed: Flags = first_bytes(values) == ord("#")
+    return signed | (data.take(offsets[1:] - 4, mode="clip") == ord(":")) if len(data) else signed
 
 
 def plain(values: pa.StringArray) -> pa.StringArray:
