@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import samefirm
+from samefirm.pipeline.run import Run
 
 RELEASED = Path(__file__).with_name("second_release")
 FROM_A_FILE = {("o27", "t27"): False, ("o28", "t28"): True}
@@ -76,3 +77,9 @@ def test_the_audit_is_refused_once_a_run_has_changed_the_matches(job):
     run_again(job)
     with pytest.raises(samefirm.SamefirmError, match="drawn from earlier results"):
         samefirm.evaluate(job)
+
+
+def test_the_audit_of_a_link_holds_though_this_version_would_compare_other_pairs(monkeypatch):
+    shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
+    monkeypatch.setattr(Run, "pairs", lambda run, stage, pairs=Run.pairs: pairs(run, stage).take(slice(1, None)))
+    assert samefirm.evaluate("link").figures["precision"] == 1

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -207,16 +208,16 @@ def was_drawn_from(saved: Saved, plan: Plan) -> bool:
     if max(left.max(), right.max()) >= len(saved.lists) or (saved.job == "link" and saved.grain != plan.grain):
         return False
     ours, theirs = saved.take(left), saved.take(right)
-    try:
-        return _digest(population_of(saved, plan.grain), ours, theirs) == plan.result
-    except SamefirmError:
-        # Another version wrote this link's stage files. Its rows and matches still tell, and an audit is hours of work.
-        is_match = np.isin(pair_codes(left, right), pair_codes(*saved.merges[:2]))
-        return (
-            pair_ids(ours, theirs).to_pylist() == list(plan.pairs)
-            and np.array_equal(is_match, IS_MATCH[stratum])
-            and np.array(plan.sizes)[IS_MATCH].sum() == len(saved.merges.left)
-        )
+    if saved.job == "dedupe" or not saved.is_of_another_version:
+        with suppress(SamefirmError):  # A link's stage files may be gone for good.
+            return _digest(population_of(saved, plan.grain), ours, theirs) == plan.result
+    # The pairs that this link compared cannot be found again. Its rows and matches still tell.
+    is_match = np.isin(pair_codes(left, right), pair_codes(*saved.merges[:2]))
+    return (
+        pair_ids(ours, theirs).to_pylist() == list(plan.pairs)
+        and np.array_equal(is_match, IS_MATCH[stratum])
+        and np.array(plan.sizes)[IS_MATCH].sum() == len(saved.merges.left)
+    )
 
 
 def evaluate_audit(saved: Saved, plan: Plan, answers: Input, config: Config, report: Path) -> AuditEvaluation:

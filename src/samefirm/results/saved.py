@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Ints
 from samefirm.arrays.pairs import Pairs
+from samefirm.code_version import code_version
 from samefirm.config import Config, Grain
 from samefirm.errors import SamefirmError
 from samefirm.judge import Edges, Rule
 from samefirm.match.model import Model, load_model, save_model
-from samefirm.pipeline.run import RUN_FILE, Run
+from samefirm.pipeline.run import RUN_FILE, Run, engine_version
 from samefirm.pipeline.shards import Part, Side
 from samefirm.pipeline.stage_files import load_arrays, save_arrays
 from samefirm.pipeline.stages import running
@@ -49,9 +50,14 @@ def save_run(
     """Stage a run's model, sources and findings. Each finding is an array, a tuple of arrays, or fit for JSON."""
     (folder := path_of(SAVED)).mkdir(exist_ok=True)
     save_model(model, folder.joinpath)
-    described = {"format": _FORMAT, "parts": [asdict(part) for part in parts], "constraints": list(constraints)}
+    described: dict[str, Any] = {"format": _FORMAT, "code": _judging_code()}
+    described |= {"parts": [asdict(part) for part in parts], "constraints": list(constraints)}
     plain = save_findings(path_of, **found, queue=queue.asked, stakes=queue.stakes)
     (folder / "run.json").write_text(json.dumps(described | plain, default=np.generic.item))
+
+
+def _judging_code() -> str:
+    return engine_version() + code_version("resolve")
 
 
 def save_findings(path_of: Callable[[str], Path], **found: Any) -> dict[str, Any]:
@@ -115,6 +121,11 @@ class Saved:
     def outdated(self) -> list[str]:
         """Return sentences to show beside anything that is said of these results."""
         return why_outdated(self.folder)
+
+    @property
+    def is_of_another_version(self) -> bool:
+        """Say whether other code judged the pairs. If so, `run` may find other pairs and scores than the run did."""
+        return self._plain.get("code") != _judging_code()
 
     @cached_property
     def lists(self) -> Side:
