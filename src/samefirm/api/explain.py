@@ -53,7 +53,9 @@ def _after_link(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) -> E
     (left, right), references = sorted((left, right)), saved.references
     if left < references <= right and grain == saved.grain:
         answers = [answer._replace(right=answer.right - references) for answer in saved.constraints]
-        return explain_link(run, answers, saved.merges.take(saved.merges.right == right), left, right - references)
+        matches, asked = saved.merges.take(saved.merges.right == right), saved.questions
+        asked = asked.take((asked.left == left) & (asked.right == right))
+        return explain_link(run, answers, matches, asked, left, right - references)
     # The first references show how common each word is.
     others = np.setdiff1d(np.arange(run.reference.shards[0].size), [left, right])
     rows = saved.take(np.concatenate([[left, right], others]))
@@ -84,7 +86,7 @@ def _after_dedupe(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) ->
         same=labels[left] == labels[right],
         steps=steps,
         compared=(((ours == left) & (theirs == right)) | ((ours == right) & (theirs == left))).any(),
-        question="".join(asked.reasons().to_pylist()[:1]),
+        question=next(zip(asked.score.tolist(), asked.reasons().to_pylist(), strict=True), None),
         forbidden=are_kept_apart(ends, kept_apart(answers, never, grain)),
         known=(given and given.objection(ends, grain, matcher)) or registered,
     )

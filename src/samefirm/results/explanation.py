@@ -14,6 +14,7 @@ from samefirm.arrays.pairs import Pairs
 from samefirm.columns import Field, Records
 from samefirm.config import Grain
 from samefirm.judge import Edges, Rule
+from samefirm.judge.rules import Limits
 from samefirm.match.blocking import shared_keys
 from samefirm.match.index import Query
 from samefirm.match.matcher import Matcher
@@ -55,6 +56,35 @@ class Explanation:
         return "\n".join([*lines, *(f"{printable(name):<39}{share:>+10.2f}" for name, share in more.items())])
 
 
+class Scoring(NamedTuple):
+    """This holds a pair's score after each step that may change it."""
+
+    own: float  # the matcher's
+    judged: float  # after the table of rules
+    final: float  # as the results give it
+    rule: Rule
+    has_rivals: bool = False  # that changed the score
+
+    @staticmethod
+    def alone(matcher: Matcher, scores: Scores, grain: Grain) -> "Scoring":
+        edge = matcher.judge(scores, grain)
+        own, judged = round(float(scores.at(grain)[0]), 4), round(float(edge.score[0]), 4)
+        return Scoring(own, judged, judged, Rule(edge.rule[0]))
+
+    def changes(self) -> str:
+        """Give the matcher's own score and what changed it, unless it is the final one."""
+        causes = [f"the rule {self.rule.label}"] * (self.judged != self.own) + ["rival references"] * self.has_rivals
+        if not causes or self.final == self.own:
+            return ""
+        return f" The matcher's own score is {self.own:.4f}, which {' and '.join(causes)} changed."
+
+    def why_no_match(self, limits: Limits, may_be_asked: bool = True) -> str:
+        band = "goes to review" if may_be_asked and self.final >= limits.review else "is below the threshold"
+        said = f"Its score {self.final:.4f} {band}; a match needs {limits.match:g}.{self.changes()}"
+        is_stopped = self.own >= limits.match and self.rule > Rule.NEW
+        return said + f" Only a person or a stricter rule may join them: {self.rule.words}." * is_stopped
+
+
 def explain_pair(
     matcher: Matcher, query: Query, pair: Candidates, scores: Scores, grain: Grain, rows: pa.Table
 ) -> tuple[Explanation, Edges]:
@@ -85,7 +115,7 @@ def explain_pair(
             shares[name] = shares.get(name, 0) + share
     ours, theirs = fit_to_show(rows).to_pylist()
     explanation = Explanation(
-        "" if edge.is_match[0] else _why_no_match(matcher, edge, float(weighed.at(grain)[0]), grain),
+        "" if edge.is_match[0] else Scoring.alone(matcher, weighed, grain).why_no_match(matcher.limits(grain)),
         None if edge.is_match[0] else "match",
         round(float(edge.score[0]), 4),
         edge.reasons()[0].as_py(),
@@ -97,15 +127,6 @@ def explain_pair(
         adjustments,
     )
     return explanation, edge
-
-
-def _why_no_match(matcher: Matcher, edge: Edges, score: float, grain: Grain) -> str:
-    limits = matcher.limits(grain)
-    if score >= limits.match:
-        cause = Rule(edge.rule[0]).words
-        return f"The matcher gives {score:.4f}, but only a person or a stricter rule may join them: {cause}."
-    band = "goes to review" if edge.score[0] >= limits.review else "is below the threshold"
-    return f"Its score {score:.4f} {band}; a match needs {limits.match:g}."
 
 
 def _fields(record: Records) -> dict[str, str]:
@@ -120,7 +141,7 @@ class Clustering(NamedTuple):
     same: bool
     steps: Sequence[str]  # the merges that lead from one to the other
     compared: bool
-    question: str  # the reason of the open question on their companies, if there is one
+    question: tuple[float, str] | None  # the score and reason of the open question on their companies
     forbidden: bool  # by an answer or a written rule
     known: str = ""  # what a master list, the parents or a register have to say against the pair
 
@@ -147,8 +168,10 @@ def explain_rows(
     elif not outcome.compared:
         lost_at, cause = "block", "They were not compared, since other rows share more keys with them."
     else:
-        lost_at, cause = "assign", "The pair alone would match, but the rows already joined to them clash or tie."
-    waiting = f" Their companies wait for review: {outcome.question}." if outcome and outcome.question else ""
+        alone = f"The pair alone would match, with score {found.score:.4f}"
+        lost_at, cause = "assign", f"{alone}, but the rows already joined to them clash or tie."
+    question = outcome and outcome.question
+    waiting = f" Their companies wait for review, with score {question[0]:.4f}: {question[1]}." if question else ""
     return replace(found, verdict=f"Not one {grain}. {cause}{waiting}", lost_at=lost_at)
 
 

@@ -7,16 +7,24 @@ import numpy as np
 
 from samefirm.answers import Constraint
 from samefirm.judge import Edges, Finding, Rule, holds
+from samefirm.match.matcher import Matcher
+from samefirm.match.scores import Scores
 from samefirm.pipeline.given_pairs import contests_of
 from samefirm.pipeline.links import adapted_matcher, copies_of
 from samefirm.pipeline.run import Run
 from samefirm.pipeline.shards import Shard
-from samefirm.results.explanation import Explanation, explain_pair
+from samefirm.resolve.assignment import contest
+from samefirm.results.explanation import Explanation, Scoring, explain_pair
 from samefirm.tables import stack_roles
 
 
-def explain_link(run: Run, answers: Sequence[Constraint], matches: Edges, reference: int, record: int) -> Explanation:
-    """Explain what a link made of a pair. `matches` holds the run's match for this record, if it has one."""
+def explain_link(
+    run: Run, answers: Sequence[Constraint], matches: Edges, asked: Edges, reference: int, record: int
+) -> Explanation:
+    """Explain what a link made of a pair.
+
+    `matches` holds the run's match for this record, and `asked` the queue's line for this pair, if there is one.
+    """
     shard = run.records.shards[run.records.shard_numbers(np.array([record]))[0]]
     matcher, query, own = adapted_matcher(run, answers) or run.matcher, run.query(shard), record - shard.first
     ends = np.array([reference], np.int32), np.array([own], np.int32)
@@ -24,34 +32,45 @@ def explain_link(run: Run, answers: Sequence[Constraint], matches: Edges, refere
     query, candidates, scores, at, (was_scored,) = contests
     rows = stack_roles([run.reference.rows(np.array([reference])), run.records.rows(np.array([record]))])
     found, alone = explain_pair(matcher, query, candidates.take(at), scores.take(at), run.grain, rows)
+    weighed = matcher.weigh(query.records, scores.take(at))
     if reference in matches.left:
-        score = round(float(matches.score[0]), 4)
-        return replace(found, verdict=_why_match(matches, run.model.threshold), lost_at=None, score=score)
+        is_learned = holds(matches.reason, Finding.LEARNED)[0]
+        scoring = _scoring(matcher, matcher.revise(query, weighed) if is_learned else weighed, matches)
+        verdict = _why_match(Rule(matches.rule[0]), scoring, run.model.threshold)
+        return replace(found, verdict=verdict, lost_at=None, score=scoring.final)
 
     edge = contests.edges(matcher)
+    # The queue's score also knows which rivals the answers took out.
+    scoring = _scoring(matcher, matcher.revise(query, weighed), asked if len(asked.left) else edge)
+    with_score = f" Its score is {scoring.final:.4f}.{scoring.changes()}"
     if holds(edge.reason, Finding.DISAGREE)[0]:
         lost_at, cause = "match", f"the record {Finding.DISAGREE.words}."
     elif not was_scored:
         lost_at, cause = _why_not_scored(run, shard, reference, own, bool(found.shared_keys))
     elif edge.rule[0] == Rule.TIE:
-        lost_at, cause = "assign", "lost in assignment, since another reference fits equally well."
+        lost_at, cause = "assign", f"lost in assignment, since another reference fits equally well.{with_score}"
     elif alone.is_match[0]:
         winner = "a decision, a rule or --one-per-source" if edge.is_match[0] else "a rival reference"
-        lost_at, cause = "assign", f"lost in assignment to {winner}, with score {edge.score[0]:.4f}."
+        lost_at, cause = "assign", f"lost in assignment to {winner}.{with_score}"
     else:
-        lost_at, cause = "match", f"lost in matching. {found.verdict}"
+        why = scoring.why_no_match(matcher.limits(run.grain), may_be_asked=not len(matches.left))
+        lost_at, cause = "match", f"lost in matching. {why}"
     instead = "".join(f" The record matched {id}." for id in run.reference.rows(matches.left)["id"].to_pylist())
-    return replace(found, verdict=f"No match: {cause}{instead}", lost_at=lost_at, score=round(float(edge.score[0]), 4))
+    return replace(found, verdict=f"No match: {cause}{instead}", lost_at=lost_at, score=scoring.final)
 
 
-def _why_match(match: Edges, threshold: float) -> str:
-    rule = Rule(match.rule[0])
+def _scoring(matcher: Matcher, scores: Scores, final: Edges) -> Scoring:
+    score, unrivalled = (round(float(edge.score[0]), 4) for edge in (final, contest(scores, matcher.model)))
+    return Scoring.alone(matcher, scores, matcher.model.grain)._replace(final=score, has_rivals=score != unrivalled)
+
+
+def _why_match(rule: Rule, scoring: Scoring, threshold: float) -> str:
     if rule == Rule.MASTER_ID:
         return "Match, since the record gives the reference's id."
     if rule <= Rule.WRITTEN:
         return "Match, by a written rule." if rule == Rule.WRITTEN else f"Match, {rule.words}."
     by_rule = "" if rule in (Rule.SITE, Rule.NAME) else f" The rule {rule.label} joins them."
-    return f"Match, with score {match.score[0]:.4f} (the threshold is {threshold:g}).{by_rule}"
+    return f"Match, with score {scoring.final:.4f} (the threshold is {threshold:g}).{by_rule}{scoring.changes()}"
 
 
 def _why_not_scored(run: Run, shard: Shard, reference: int, record: int, has_keys: bool) -> tuple[str, str]:

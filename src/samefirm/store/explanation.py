@@ -41,7 +41,7 @@ def explain(db: Database, engine: Engine, one: str, other: str, grain: Grain) ->
         same,
         _steps(db, pair, ours.group, level) if same else (),
         compared=either_way(*copies) in either_way(blocked.left, blocked.right) or copies[0] == copies[1],
-        question=next((question.reason for question in questions), ""),
+        question=next(((question.score, question.reason) for question in questions), None),
         forbidden=is_banned or are_kept_apart(ends, kept_apart((), indexed.written.apart, grain)),
         known=given.objection(ends, grain, matcher) if (given := given_facts(db, indexed)) else "",
     )
