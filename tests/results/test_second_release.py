@@ -83,3 +83,13 @@ def test_the_audit_of_a_link_holds_though_this_version_would_compare_other_pairs
     shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
     monkeypatch.setattr(Run, "pairs", lambda run, stage, pairs=Run.pairs: pairs(run, stage).take(slice(1, None)))
     assert samefirm.evaluate("link").figures["precision"] == 1
+
+
+def test_explain_quotes_the_saved_outcome_until_the_job_is_run_again(job):
+    asked = read(f"{job}/review.csv")[0]
+    found = samefirm.explain(job, asked["left_id"], asked["right_id"])
+    assert f"for review, with score {float(asked['score']):.4f}: {asked['reason']}." in found.verdict
+    assert "lost in" not in found.verdict and "clash" not in found.verdict
+    assert f"Another version of samefirm wrote {job}" in str(found) and f"samefirm rerun {job}" in str(found)
+    samefirm.rerun(job)
+    assert samefirm.explain(job, asked["left_id"], asked["right_id"]).notes == ()

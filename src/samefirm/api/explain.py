@@ -23,6 +23,7 @@ from samefirm.resolve.order import inverse
 from samefirm.results.explanation import Clustering, Explanation, chain_of_merges, explain_rows
 from samefirm.results.link_verdicts import explain_link
 from samefirm.results.saved import Saved, load_saved
+from samefirm.workspace.manifest import command_for
 
 
 def explain(
@@ -45,7 +46,11 @@ def explain(
         )
     with saved.run() as run:
         explained = (_after_link if saved.job == "link" else _after_dedupe)(saved, run, ids, grain or saved.grain)
-    return replace(explained, notes=tuple(saved.outdated))
+    rescored = (
+        f"Another version of samefirm wrote {folder}. The outcome is the saved one, but the evidence and features are "
+        f"this version's. To bring the results up to date: {command_for('rerun', folder)}"
+    )
+    return replace(explained, notes=(*saved.outdated, *[rescored] * saved.is_of_another_version))
 
 
 def _after_link(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) -> Explanation:
@@ -55,7 +60,7 @@ def _after_link(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) -> E
         answers = [answer._replace(right=answer.right - references) for answer in saved.constraints]
         matches, asked = saved.merges.take(saved.merges.right == right), saved.questions
         asked = asked.take((asked.left == left) & (asked.right == right))
-        return explain_link(run, answers, matches, asked, left, right - references)
+        return explain_link(run, answers, matches, asked, left, right - references, saved.is_of_another_version)
     # The first references show how common each word is.
     others = np.setdiff1d(np.arange(run.reference.shards[0].size), [left, right])
     rows = saved.take(np.concatenate([[left, right], others]))
@@ -89,6 +94,7 @@ def _after_dedupe(saved: Saved, run: Run, ids: tuple[str, str], grain: Grain) ->
         question=next(zip(asked.score.tolist(), asked.reasons().to_pylist(), strict=True), None),
         forbidden=are_kept_apart(ends, kept_apart(answers, never, grain)),
         known=(given and given.objection(ends, grain, matcher)) or registered,
+        is_rescored=saved.is_of_another_version,
     )
     return explain_rows(matcher.take(ends), 0, 1, grain, saved.take(pair), outcome)
 

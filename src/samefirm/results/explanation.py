@@ -144,6 +144,7 @@ class Clustering(NamedTuple):
     question: tuple[float, str] | None  # the score and reason of the open question on their companies
     forbidden: bool  # by an answer or a written rule
     known: str = ""  # what a master list, the parents or a register have to say against the pair
+    is_rescored: bool = False  # Another version made this outcome, so today's score does not tell why.
 
 
 def explain_rows(
@@ -160,6 +161,9 @@ def explain_rows(
         lost_at, cause = "assign", "An answer or a written rule says that they are different."
     elif outcome and outcome.known:
         lost_at, cause = "assign", outcome.known
+    elif outcome and outcome.is_rescored:
+        lost_at = "match" if outcome.compared else "block"
+        cause = f"This version gives the pair by itself {found.score:.4f}."
     elif not edge.is_match[0]:
         lost_at, cause = "match", found.verdict
     elif outcome is None:

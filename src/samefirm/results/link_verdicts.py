@@ -19,11 +19,12 @@ from samefirm.tables import stack_roles
 
 
 def explain_link(
-    run: Run, answers: Sequence[Constraint], matches: Edges, asked: Edges, reference: int, record: int
+    run: Run, answers: Sequence[Constraint], matches: Edges, asked: Edges, reference: int, record: int, is_rescored: bool
 ) -> Explanation:
     """Explain what a link made of a pair.
 
     `matches` holds the run's match for this record, and `asked` the queue's line for this pair, if there is one.
+    If the pair `is_rescored`, another version made the link, and only those two tell what became of it.
     """
     shard = run.records.shards[run.records.shard_numbers(np.array([record]))[0]]
     matcher, query, own = adapted_matcher(run, answers) or run.matcher, run.query(shard), record - shard.first
@@ -36,14 +37,17 @@ def explain_link(
     if reference in matches.left:
         is_learned = holds(matches.reason, Finding.LEARNED)[0]
         scoring = _scoring(matcher, matcher.revise(query, weighed) if is_learned else weighed, matches)
-        verdict = _why_match(Rule(matches.rule[0]), scoring, run.model.threshold)
+        changes = "" if is_rescored else scoring.changes()
+        verdict = _why_match(matches, run.model.threshold, changes)
         return replace(found, verdict=verdict, lost_at=None, score=scoring.final)
 
     edge = contests.edges(matcher)
     # The queue's score also knows which rivals the answers took out.
     scoring = _scoring(matcher, matcher.revise(query, weighed), asked if len(asked.left) else edge)
     with_score = f" Its score is {scoring.final:.4f}.{scoring.changes()}"
-    if holds(edge.reason, Finding.DISAGREE)[0]:
+    if is_rescored:
+        lost_at, cause = _as_saved(asked, float(edge.score[0]))
+    elif holds(edge.reason, Finding.DISAGREE)[0]:
         lost_at, cause = "match", f"the record {Finding.DISAGREE.words}."
     elif not was_scored:
         lost_at, cause = _why_not_scored(run, shard, reference, own, bool(found.shared_keys))
@@ -64,13 +68,23 @@ def _scoring(matcher: Matcher, scores: Scores, final: Edges) -> Scoring:
     return Scoring.alone(matcher, scores, matcher.model.grain)._replace(final=score, has_rivals=score != unrivalled)
 
 
-def _why_match(rule: Rule, scoring: Scoring, threshold: float) -> str:
+def _as_saved(asked: Edges, score_now: float) -> tuple[str, str]:
+    """Give the stage and the outcome of a pair that another version did not match."""
+    now = f"This version gives it {score_now:.4f}."
+    if not len(asked.left):
+        return "match", f"the pair is not in the queue either. {now}"
+    waits = f"the pair waits for review, with score {asked.score[0]:.4f}: {asked.reasons()[0]}. {now}"
+    return "assign" if asked.rule[0] in (Rule.TIE, Rule.RIVAL, Rule.CROWDED_OUT) else "match", waits
+
+
+def _why_match(match: Edges, threshold: float, changes: str) -> str:
+    rule = Rule(match.rule[0])
     if rule == Rule.MASTER_ID:
         return "Match, since the record gives the reference's id."
     if rule <= Rule.WRITTEN:
         return "Match, by a written rule." if rule == Rule.WRITTEN else f"Match, {rule.words}."
     by_rule = "" if rule in (Rule.SITE, Rule.NAME) else f" The rule {rule.label} joins them."
-    return f"Match, with score {scoring.final:.4f} (the threshold is {threshold:g}).{by_rule}{scoring.changes()}"
+    return f"Match, with score {match.score[0]:.4f} (the threshold is {threshold:g}).{by_rule}{changes}"
 
 
 def _why_not_scored(run: Run, shard: Shard, reference: int, record: int, has_keys: bool) -> tuple[str, str]:
