@@ -82,6 +82,13 @@ def test_an_unanswered_queue_given_under_the_old_name_takes_nothing_back(dedupe,
     assert dedupe(decisions=shutil.copy("out/review.csv", "returned.csv")) == [BRINDLE, TORVEXA]
 
 
+def test_a_file_of_ids_that_is_overwritten_takes_its_answers_back_and_says_how_to_keep_them(dedupe):
+    assert dedupe(decisions=by_hand("007,7,same")) == [BRINDLE, TORVEXA]
+    result = samefirm.rerun("out", decisions=by_hand("8,10,different"))
+    assert result.decisions == 1
+    assert "has lost 1 answer, now taken back. To keep earlier answers" in " ".join(str(result).split())
+
+
 def test_blanking_the_only_answer_of_a_returned_queue_takes_it_back(dedupe, answer):
     dedupe()
     assert dedupe(decisions=answer({"7": "same"}, to="returned.csv")) == [BRINDLE, TORVEXA]

@@ -87,7 +87,9 @@ class FolderAnswers:
                 lost += entry.answer is not None
                 entry.origin_line, entry.answer = _NO_LINE, None
         self._log.entries += [replace(LoggedAnswer.of(one, origin), origin_line=line) for line, one in lines.items()]
-        self.notes += [f"{origin} has lost {counted(lost, 'answer')}, now taken back."] * bool(lost)
+        advice = " To keep earlier answers, leave their lines in the file, or give new answers under another name."
+        note = f"{origin} has lost {counted(lost, 'answer')}, now taken back.{advice * bool(lines)}"
+        self.notes += [note] * bool(lost)
 
     def write(self, obeyed: Sequence[Answer], path_of: Callable[[str], Path]) -> None:
         """Stage the log and inherited.csv. Answers that fit no rows now stay, since their rows may come back."""
