@@ -206,6 +206,8 @@ def test_the_example_rules_load_and_run(name):
         (["Okapi", "Okapi", "OKAPI LTD"], "OKAPI LTD"),
         (["SQ *OKP", "SQ *OKP", "Okapi Post"], "Okapi Post"),
         (["Okapi Plant 2", "Okapi Plant 2", "Okapi"], "Okapi"),
+        (["Okpai Freight", "Okapi Frieght", "Okapi Freight", "Okappi Freight", "Okapi Freigt"], "Okapi Freight"),
+        (["Okapi Freight Dayton", "Okapi Frieght", "Okapi Freight", "Okai Freight Lines"], "Okapi Freight"),
         (
             ["OKAPI FREIGHT AUSTRAL", "OKAPI FREIGHT AUSTRAL", "Okapi Freight Australia", "Okapi Ltd"],
             "Okapi Freight Australia",

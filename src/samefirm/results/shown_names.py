@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints, Ragged, kernel, row
-from samefirm.arrays.keys import combine, where
+from samefirm.arrays.keys import combine, varies, where
 from samefirm.arrays.letters import common_start
 from samefirm.arrays.order import numbered
 from samefirm.arrays.threads import in_threads
@@ -35,7 +35,7 @@ def with_whole_names(rows: pa.Table) -> pa.Table:
     if not len(some := where(goes_on)):
         return rows
     first, second = (trimmed(take_rows(rows[role], some)) for role in ("name", "name2"))
-    alone, both = _normalized(first), normalize(pa.table({"name": first, "name2": second}))
+    alone, both = normalized_names(first), normalize(pa.table({"name": first, "name2": second}))
     gains = {field: both.count(field) > alone.count(field) for field in (Field.NAME, Field.LEGAL, Field.BRANCH)}
     is_open = as_numpy(pc.match_substring_regex(first, _OPEN_END), np.bool_) | (lengths(first) >= _FULL_LINE)
     is_open |= as_numpy(pc.match_substring_regex(second, r"^[&\p{Ll}]"), np.bool_)
@@ -74,6 +74,29 @@ def votes_behind(names: pa.ChunkedArray, traits: Traits, company: Ints, threads:
     return _behind(votes, owner)[spelling], _behind(spelt, owner)[spelling]
 
 
+def words_behind(names: pa.ChunkedArray, traits: Traits, company: Ints, leads: Flags, threads: int = 1) -> Ints:
+    """Say how far each row's words are from its company's usual ones, where several names lead in the votes.
+
+    A word counts for a name if most of the company's rows have it, and against it if most do not, as with a typo.
+    """
+    size, behind = np.bincount(company).astype(np.int32), np.zeros(len(company), np.int32)
+    rivals = where(leads & (size > 2)[company])  # Of two rows, neither can outvote the other's words.
+    is_tied = varies(company[rivals], combine(traits.name_hash[rivals], traits.name_words[rivals]), len(size))
+    tied = where(is_tied[company])
+
+    def count(lowest: int) -> None:
+        if len(some := tied[(company[tied] >= lowest) & (company[tied] < lowest + _COMPANIES_AT_ONCE)]):
+            offsets, words = normalized_names(take_rows(names, some)).field(Field.NAME)
+            name = np.arange(len(some)).repeat(np.diff(offsets))
+            owner = company[some[name]]
+            number = numbered(combine(words.astype(np.uint64), owner.astype(np.uint64))).number
+            score = np.bincount(name, 2 * np.bincount(number)[number] - size[owner], len(some)).astype(np.int32)
+            behind[some] = _behind(score - score.min(), company[some] - lowest)
+
+    list(in_threads(count, range(0, len(size), _COMPANIES_AT_ONCE), threads))
+    return behind * leads
+
+
 def family_heads(names: Any, group: Ints, rows: Counts, name_words: NDArray[Any], flaws: Sequence[Any]) -> Ints:
     """Return the company that each group goes by, in the order of the groups. Each argument has a value for a company.
 
@@ -91,7 +114,7 @@ def family_votes(names: pa.Array, group: Ints, rows: Counts) -> Counts:
 
     A company that has most of its group's rows gets more votes than any other can.
     """
-    records, total = _normalized(names), np.bincount(group, rows).astype(np.int64)[group]
+    records, total = normalized_names(names), np.bincount(group, rows).astype(np.int64)[group]
     (offsets, openings), whole = name_openings(records)
     counts, groups = np.diff(offsets), group.astype(np.uint64)
     number = numbered(combine(np.append(openings, whole), np.append(groups.repeat(counts), groups))).number
@@ -99,7 +122,7 @@ def family_votes(names: pa.Array, group: Ints, rows: Counts) -> Counts:
     return np.where((2 * rows > total) & (counts > 0), total + 1, votes.astype(np.int64))
 
 
-def _normalized(names: pa.Array) -> Records:
+def normalized_names(names: pa.Array) -> Records:
     starts = range(0, len(names) or 1, CHUNK_ROWS)
     return Records.concat([normalize(pa.table({"name": names[at : at + CHUNK_ROWS]})) for at in starts])
 

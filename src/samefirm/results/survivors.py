@@ -18,7 +18,7 @@ from samefirm.resolve.order import inverse
 from samefirm.results.amounts import Amounts, amounts_of
 from samefirm.results.deferred import Picked, cells, with_values
 from samefirm.results.lists import GivenList
-from samefirm.results.shown_names import votes_behind
+from samefirm.results.shown_names import votes_behind, words_behind
 from samefirm.results.traits import Traits
 from samefirm.tables.dates import read_dates
 from samefirm.tables.headers import hint_of
@@ -49,9 +49,13 @@ def name_flaws(
     is_legal = np.concatenate([_gives_legal_name(own) for own in lists]) | traits.has_legal_form
     if "name" not in rows.column_names:
         return []
-    behind = votes_behind(rows["name"], traits, company, threads)
-    name, spelling = (votes.clip(max=2**16 - 1).astype(np.uint16) for votes in behind)
-    return [traits.name_words == 0, name, ~is_legal, traits.names_a_branch, spelling]
+    name, spelling = map(_short, votes_behind(rows["name"], traits, company, threads))
+    words = _short(words_behind(rows["name"], traits, company, name == 0, threads))
+    return [traits.name_words == 0, name, ~is_legal, traits.names_a_branch, words, spelling]
+
+
+def _short(votes: Ints) -> NDArray[np.uint16]:
+    return votes.clip(max=2**16 - 1).astype(np.uint16)
 
 
 def survival_order(
