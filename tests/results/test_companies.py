@@ -262,10 +262,29 @@ def family(*names):
     [
         (["SQ *APV", "Okapi Post", "Okapi Post", "Okapi Post", "Okapi"], "Okapi Post"),
         (["KCA", "Okapi Bank", "Okapi Bank", "Okapi Energy", "Okapi Group", "Okapi"], "Okapi"),
+        (["Okapi 416", "Okapi 416", "Okapi 583", "Okapi Holdings plc", "Okapi Group plc"], "Okapi Group plc"),
+        (["Okapi Kft", "Okapi Kft", "Okapi Bank", "Okapi Post", "Okapi Holding AG"], "Okapi Holding AG"),
     ],
 )
 def test_a_group_goes_by_what_most_of_its_rows_are_called_or_start_with(names, shown):
     assert set(samefirm.dedupe(family(*names)).groups["name"].to_pylist()) == {shown, "Zelvani"}
+
+
+@pytest.mark.parametrize(
+    ("members", "shown"),
+    [
+        ({"Okapi AB": "SE", "Okapi Group Inc": "US", "Okapi Bank Inc": "United States"}, "Okapi Group Inc"),
+        ({"Okapi s.r.o.": "CZ", "Okapi Bank Inc": "US", "Okapi Bank Leasing Inc": "US"}, "Okapi Bank Inc"),
+        ({"Okapi s.r.o.": "CZ", "Okapi Bank a.s.": "CZ", "Okapi Bank Leasing Inc": "US"}, "Okapi s.r.o."),
+    ],
+)
+def test_a_group_does_not_go_by_a_foreign_arm(members, shown):
+    rows = [{"name": name, "country": country, "Parent ID": "P1"} for name, country in members.items()]
+    store = samefirm.Store("firms.db")
+    store.ingest(rows, source="erp")
+    store.export("out")
+    for groups in (samefirm.dedupe(rows).groups, read_table("out/groups.csv")):
+        assert groups["name"].to_pylist() == [shown]
 
 
 def test_each_company_says_why_it_is_in_its_group():

@@ -13,7 +13,7 @@ from samefirm.config import GRAINS, Grain
 from samefirm.judge.given_ids import Families, has_parents
 from samefirm.page.catalog import Ahead, Catalog
 from samefirm.page.overview import Joins, Overview, Rows, Standing, first_rows
-from samefirm.results.deferred import with_values
+from samefirm.results.deferred import Picked, with_values
 from samefirm.results.shown_names import family_heads, outvoted, with_whole_names
 from samefirm.results.survivors import inactive_rows
 from samefirm.store.ids import spelt
@@ -142,7 +142,9 @@ def _names(
     texts = pa.array(names.values(), pa.string())
     words, sizes = pc.list_value_length(pc.utf8_split_whitespace(texts)).to_numpy(), np.bincount(company)
     flaws = [standing[heads], np.bincount(company, content.is_top[rows]) == 0, content.inactive[heads]]
-    parents = heads[family_heads(texts, labels["group"][heads], sizes, words, flaws)]
+    cells = content.catalog.rows
+    countries = Picked(cells["country"], heads) if "country" in cells.column_names else None
+    parents = heads[family_heads(texts, countries, labels["group"][heads], sizes, words, flaws)]
     groups = zip(labels["group"][parents].tolist(), map(names.__getitem__, parents.tolist()), strict=True)
     return {"company": names, "group": dict(groups)}
 

@@ -121,7 +121,9 @@ class Grains(NamedTuple):
             self.companies, {role: self.fields[role] for role in ("name", "website") if role in self.fields}
         )
         flaws = [*(self.companies.count(top) == 0 for top in (tops, *registered_tops[::-1])), inactive[rows]]
-        parent = family_heads(named.get("name"), groups.of_row[rows], self.companies.count(), name_words[rows], flaws)
+        countries = Picked(self.rows["country"], rows) if "country" in self.rows.column_names else None
+        sizes = self.companies.count()
+        parent = family_heads(named.get("name"), countries, groups.of_row[rows], sizes, name_words[rows], flaws)
         counts = {"companies": groups.count(rows), "sites": groups.count(self.sites.survivor), "rows": groups.count()}
         fields: dict[str, Any] = (
             {"group_id": groups.ids} | {role: Picked(values, parent) for role, values in named.items()} | counts

@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samefirm.arrays.kernels import Flags, Ints, Ragged, kernel, row
+from samefirm.arrays.kernels import Flags, Hashes, Ints, Ragged, kernel, offsets_of, row
 from samefirm.arrays.keys import combine, varies, where
 from samefirm.arrays.letters import common_start
-from samefirm.arrays.order import numbered
+from samefirm.arrays.order import numbered, starts_run
 from samefirm.arrays.threads import in_threads
-from samefirm.columns import Field, Records, normalize
+from samefirm.columns import Field, Records, normalize, places
+from samefirm.columns.phrases import are_among, hashes_of
+from samefirm.columns.wordlists import read_groups
 from samefirm.columns.words import as_bytes, as_numpy
 from samefirm.results.deferred import cells
 from samefirm.results.traits import Traits, name_openings
@@ -97,29 +99,68 @@ def words_behind(names: pa.ChunkedArray, traits: Traits, company: Ints, leads: F
     return behind * leads
 
 
-def family_heads(names: Any, group: Ints, rows: Counts, name_words: NDArray[Any], flaws: Sequence[Any]) -> Ints:
+def family_heads(
+    names: Any, countries: Any, group: Ints, rows: Counts, name_words: NDArray[Any], flaws: Sequence[Any]
+) -> Ints:
     """Return the company that each group goes by, in the order of the groups. Each argument has a value for a company.
 
-    `names` is any column, or None, and the worst of the `flaws` comes first.
+    `names` and `countries` are any columns, or None, and the worst of the `flaws` comes first.
     """
-    votes = rows.copy()
-    if names is not None and len(some := np.flatnonzero(np.bincount(group)[group] > 1)):
-        votes[some] = family_votes(cells(names, some), group[some], rows[some])
-    order = np.lexsort((-rows, name_words, -votes, *flaws[::-1], group)).astype(np.int32)
-    return order[np.diff(group[order], prepend=-1) != 0]
+    heads = np.empty(len(sizes := np.bincount(group)), np.int32)
+    heads[group] = np.arange(len(group), dtype=np.int32)
+    if len(some := where((sizes > 1)[group])):
+        keys = [flaw[some] for flaw in flaws]
+        if names is not None:
+            abroad = np.zeros(len(some), bool) if countries is None else _abroad(cells(countries, some), group[some])
+            keys += _family_flaws(cells(names, some), abroad, group[some], rows[some])
+        order = some[np.lexsort((-rows[some], name_words[some], *keys[::-1], group[some]))]
+        first = order[starts_run(group[order])]
+        heads[group[first]] = first
+    return heads[sizes > 0]
 
 
-def family_votes(names: pa.Array, group: Ints, rows: Counts) -> Counts:
-    """Count for each company the rows of its group whose names start with its name, as an arm's does with its parent's.
+def _abroad(countries: pa.Array, group: Ints) -> Flags:
+    """Say which companies are known to be outside the country that has most of their group's."""
+    codes = places.countries(countries)
+    is_known, number = lengths(codes) > 0, numbered(combine(hash_text(codes), group.astype(np.uint64))).number
+    return is_known & (_behind(np.bincount(number, is_known).astype(np.int32)[number], group) > 0)
 
-    A company that has most of its group's rows gets more votes than any other can.
+
+def _family_flaws(names: pa.Array, abroad: Flags, group: Ints, rows: Counts) -> list[NDArray[Any]]:
+    """List what makes each company's name less fit to stand for its group, the worst first.
+
+    A name gets the votes of the rows that start with it, as an arm's does with its parent's. Last words such as Group
+    do not count in that. A company that has most of its group's rows gets more votes than any other can.
     """
     records, total = normalized_names(names), np.bincount(group, rows).astype(np.int64)[group]
-    (offsets, openings), whole = name_openings(records)
-    counts, groups = np.diff(offsets), group.astype(np.uint64)
-    number = numbered(combine(np.append(openings, whole), np.append(groups.repeat(counts), groups))).number
-    votes = np.bincount(number[: len(openings)], rows.repeat(counts), len(number))[number[len(openings) :]]
-    return np.where((2 * rows > total) & (counts > 0), total + 1, votes.astype(np.int64))
+    listed, vocabulary = read_groups("family_words"), records.vocabulary
+    vagueness = np.zeros(len(vocabulary), np.int32)
+    for level in filter(str.isdigit, listed):
+        vagueness[are_among(vocabulary, hashes_of(listed[level]))] = int(level)
+    openings, brand, padding = (
+        name_openings(records)[0],
+        np.zeros(len(group), np.uint64),
+        np.zeros(len(group), np.int32),
+    )
+    _find_brands(records.field(Field.NAME), openings.values, vagueness, brand, padding)
+    counts, groups, count = np.diff(openings.offsets), group.astype(np.uint64), len(openings.values)
+    number = numbered(combine(np.append(openings.values, brand), np.append(groups.repeat(counts), groups))).number
+    votes = np.bincount(number[:count], rows.repeat(counts), len(number))[number[count:]].astype(np.int64)
+    offsets, forms = records.field(Field.LEGAL)
+    is_local = np.diff(offsets_of(are_among(vocabulary, hashes_of(listed["local"]))[forms])[offsets]) > 0
+    votes = np.where((2 * rows > total) & (counts > 0), total + 1, votes * ~(is_local & abroad))
+    return [-votes, abroad, is_local, padding]
+
+
+@kernel
+def _find_brands(words: Ragged, openings: Hashes, vagueness: Ints, brand: Hashes, padding: Ints) -> None:
+    """Find the opening of each name that leaves out its vague last words, and add up how vague those are."""
+    for name in range(len(brand)):
+        for at in range(words.offsets[name], words.offsets[name + 1]):
+            if at > words.offsets[name] and vagueness[words.values[at]]:
+                padding[name] += vagueness[words.values[at]]
+            else:
+                brand[name], padding[name] = openings[at], 0
 
 
 def normalized_names(names: pa.Array) -> Records:
