@@ -13,6 +13,8 @@ from pyarrow import parquet
 import samefirm
 from samefirm import SamefirmError
 from samefirm.config import load_config
+from samefirm.results.deferred import cells
+from samefirm.results.group_reasons import GroupTies
 from samefirm.tables import read_table
 
 
@@ -297,3 +299,18 @@ def test_each_company_says_why_it_is_in_its_group():
         assert reasons["Brindle Haulage"].startswith("with Okapi Post: ")
         assert "same registration number" in reasons["Okapi Post"]
         assert reasons["Zelvani"] == ""
+
+
+@pytest.mark.parametrize(
+    ("other", "found", "shown"),
+    [
+        ("The Okapi Bank", "different name; different place; different region", "names start with the same word"),
+        ("OKAPI 12", "similar name; same place", "names start with the same word; similar name; same place"),
+        ("Brindle", "different name; same street but another number; same website", "same street; same website"),
+        ("Okapi Post", "same name; different legal form; different country", "same name"),
+        ("Brindle", "different name", "different name"),
+    ],
+)
+def test_a_groups_reason_says_what_the_two_rows_share(other, found, shown):
+    ties = GroupTies._make(pa.array([value]) for value in ("c1", "c2", "Okapi Post", other, found))
+    assert cells(ties.reasons(pa.array(["c1"])), slice(None)).to_pylist() == [f"with {other}: {shown}"]
