@@ -210,6 +210,7 @@ def test_the_example_rules_load_and_run(name):
         (["Okapi Plant 2", "Okapi Plant 2", "Okapi"], "Okapi"),
         (["Okpai Freight", "Okapi Frieght", "Okapi Freight", "Okappi Freight", "Okapi Freigt"], "Okapi Freight"),
         (["Okapi Freight Dayton", "Okapi Frieght", "Okapi Freight", "Okai Freight Lines"], "Okapi Freight"),
+        (["Okapi Freight Okapi Freight", "Okapi Frieght", "Okapi Freight", "Okai Freight"], "Okapi Freight"),
         (
             ["OKAPI FREIGHT AUSTRAL", "OKAPI FREIGHT AUSTRAL", "Okapi Freight Australia", "Okapi Ltd"],
             "Okapi Freight Australia",
@@ -265,7 +266,6 @@ def family(*names):
         (["SQ *APV", "Okapi Post", "Okapi Post", "Okapi Post", "Okapi"], "Okapi Post"),
         (["KCA", "Okapi Bank", "Okapi Bank", "Okapi Energy", "Okapi Group", "Okapi"], "Okapi"),
         (["Okapi 416", "Okapi 416", "Okapi 583", "Okapi Holdings plc", "Okapi Group plc"], "Okapi Group plc"),
-        (["Okapi Kft", "Okapi Kft", "Okapi Bank", "Okapi Post", "Okapi Holding AG"], "Okapi Holding AG"),
     ],
 )
 def test_a_group_goes_by_what_most_of_its_rows_are_called_or_start_with(names, shown):
@@ -275,13 +275,18 @@ def test_a_group_goes_by_what_most_of_its_rows_are_called_or_start_with(names, s
 @pytest.mark.parametrize(
     ("members", "shown"),
     [
+        ({"Okapi Pty Ltd": "AU", "Okapi Group": "AU", "Okapi Bank": "AU"}, "Okapi Pty Ltd"),
+        ({"Okapi Kft": "", "Okapi Bank": "", "Okapi Holding AG": ""}, "Okapi Holding AG"),
         ({"Okapi AB": "SE", "Okapi Group Inc": "US", "Okapi Bank Inc": "United States"}, "Okapi Group Inc"),
         ({"Okapi s.r.o.": "CZ", "Okapi Bank Inc": "US", "Okapi Bank Leasing Inc": "US"}, "Okapi Bank Inc"),
         ({"Okapi s.r.o.": "CZ", "Okapi Bank a.s.": "CZ", "Okapi Bank Leasing Inc": "US"}, "Okapi s.r.o."),
     ],
 )
 def test_a_group_does_not_go_by_a_foreign_arm(members, shown):
-    rows = [{"name": name, "country": country, "Parent ID": "P1"} for name, country in members.items()]
+    rows = [
+        {"name": name, "country": country, "Parent ID": "P1", "EIN": f"31-472819{at}"}
+        for at, (name, country) in enumerate(members.items())
+    ]
     store = samefirm.Store("firms.db")
     store.ingest(rows, source="erp")
     store.export("out")
@@ -305,6 +310,7 @@ def test_each_company_says_why_it_is_in_its_group():
     ("other", "found", "shown"),
     [
         ("The Okapi Bank", "different name; different place; different region", "names start with the same word"),
+        ("Brindle Ltd t/a Okapi Dayton", "different name; different place", "names start with the same word"),
         ("OKAPI 12", "similar name; same place", "names start with the same word; similar name; same place"),
         ("Brindle", "different name; same street but another number; same website", "same street; same website"),
         ("Okapi Post", "same name; different legal form; different country", "same name"),

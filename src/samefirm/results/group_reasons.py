@@ -1,5 +1,6 @@
 """Why each company is in its group."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from samefirm.arrays.components import reached_by, span
 from samefirm.arrays.kernels import Hashes
 from samefirm.arrays.keys import where
+from samefirm.columns import Field
 from samefirm.columns.words import as_numpy
 from samefirm.judge import Edges
 from samefirm.judge.findings import Finding as F
@@ -69,16 +71,20 @@ class GroupTies(NamedTuple):
         start_alike = np.array([not _UNLIKE_NAMES.isdisjoint(own) for own in parts], np.bool_)[kind]
         unlike = where(start_alike)
         for some in (unlike[at : at + CHUNK_ROWS] for at in range(0, len(unlike), CHUNK_ROWS)):
-            ours, theirs = (_first_words(names.take(some)) for names in (self.left_name, self.right_name))
-            start_alike[some] = (ours == theirs) & (ours != 0)
+            starts = product(*(_starts(names.take(some)) for names in (self.left_name, self.right_name)))
+            start_alike[some] = np.any([(ours == theirs) & (ours != 0) for ours, theirs in starts], axis=0)
         words = [_without_differences([*lead, *own]) for own in parts for lead in ([], [_SAME_START])]
         return pa.array(words, pa.string()).take(2 * kind + start_alike)
 
 
-def _first_words(names: pa.Array) -> Hashes:
-    """Hash each name's first word. A name without words has 0."""
-    offsets, openings = name_openings(normalized_names(names))[0]
-    return np.append(openings, np.uint64(0))[np.where(np.diff(offsets) > 0, offsets[:-1], -1)]
+def _starts(names: pa.Array) -> list[Hashes]:
+    """Hash each name's first word, its first two as one, and its alias's first. What a name lacks is 0."""
+    records = normalized_names(names)
+    own, alias = (name_openings(records, field)[0] for field in (Field.NAME, Field.ALIAS))
+    return [
+        np.append(openings, np.uint64(0))[np.where(np.diff(offsets) > more, offsets[:-1] + more, -1)]
+        for (offsets, openings), more in ((own, 0), (own, 1), (alias, 0))
+    ]
 
 
 def _without_differences(parts: list[str]) -> str:

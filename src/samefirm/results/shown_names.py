@@ -83,13 +83,17 @@ def words_behind(names: pa.ChunkedArray, traits: Traits, company: Ints, leads: F
     """
     size, behind = np.bincount(company).astype(np.int32), np.zeros(len(company), np.int32)
     rivals = where(leads & (size > 2)[company])  # Of two rows, neither can outvote the other's words.
-    is_tied = varies(company[rivals], combine(traits.name_hash[rivals], traits.name_words[rivals]), len(size))
+    is_tied = varies(
+        company[rivals], combine(traits.name_hash[rivals], traits.name_words[rivals].astype(np.uint32)), len(size)
+    )
     tied = where(is_tied[company])
 
     def count(lowest: int) -> None:
         if len(some := tied[(company[tied] >= lowest) & (company[tied] < lowest + _COMPANIES_AT_ONCE)]):
             offsets, words = normalized_names(take_rows(names, some)).field(Field.NAME)
-            name = np.arange(len(some)).repeat(np.diff(offsets))
+            name = np.arange(len(some), dtype=np.int32).repeat(np.diff(offsets))
+            once = numbered(combine(words.astype(np.uint64), name.astype(np.uint64))).first
+            words, name = words[once], name[once]
             owner = company[some[name]]
             number = numbered(combine(words.astype(np.uint64), owner.astype(np.uint64))).number
             score = np.bincount(name, 2 * np.bincount(number)[number] - size[owner], len(some)).astype(np.int32)
@@ -111,22 +115,23 @@ def family_heads(
     if len(some := where((sizes > 1)[group])):
         keys = [flaw[some] for flaw in flaws]
         if names is not None:
-            abroad = np.zeros(len(some), bool) if countries is None else _abroad(cells(countries, some), group[some])
-            keys += _family_flaws(cells(names, some), abroad, group[some], rows[some])
+            given = pa.repeat("", len(some)) if countries is None else cells(countries, some)
+            keys += _family_flaws(cells(names, some), given, group[some], rows[some])
         order = some[np.lexsort((-rows[some], name_words[some], *keys[::-1], group[some]))]
         first = order[starts_run(group[order])]
         heads[group[first]] = first
     return heads[sizes > 0]
 
 
-def _abroad(countries: pa.Array, group: Ints) -> Flags:
-    """Say which companies are known to be outside the country that has most of their group's."""
+def _at_home_and_abroad(countries: pa.Array, group: Ints) -> tuple[Flags, Flags]:
+    """Say which companies are known to be in the country that has most of their group's, and which outside it."""
     codes = places.countries(countries)
     is_known, number = lengths(codes) > 0, numbered(combine(hash_text(codes), group.astype(np.uint64))).number
-    return is_known & (_behind(np.bincount(number, is_known).astype(np.int32)[number], group) > 0)
+    leads = _behind(np.bincount(number, is_known).astype(np.int32)[number], group) == 0
+    return is_known & leads, is_known & ~leads
 
 
-def _family_flaws(names: pa.Array, abroad: Flags, group: Ints, rows: Counts) -> list[NDArray[Any]]:
+def _family_flaws(names: pa.Array, countries: pa.Array, group: Ints, rows: Counts) -> list[NDArray[Any]]:
     """List what makes each company's name less fit to stand for its group, the worst first.
 
     A name gets the votes of the rows that start with it, as an arm's does with its parent's. Last words such as Group
@@ -148,6 +153,9 @@ def _family_flaws(names: pa.Array, abroad: Flags, group: Ints, rows: Counts) -> 
     votes = np.bincount(number[:count], rows.repeat(counts), len(number))[number[count:]].astype(np.int64)
     offsets, forms = records.field(Field.LEGAL)
     is_local = np.diff(offsets_of(are_among(vocabulary, hashes_of(listed["local"]))[forms])[offsets]) > 0
+    at_home, abroad = _at_home_and_abroad(countries, group)
+    # A form that half of the members have is the family's own, wherever they are.
+    is_local &= ~at_home & (2 * np.bincount(group, is_local) < np.bincount(group))[group]
     votes = np.where((2 * rows > total) & (counts > 0), total + 1, votes * ~(is_local & abroad))
     return [-votes, abroad, is_local, padding]
 

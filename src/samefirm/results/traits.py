@@ -50,9 +50,9 @@ class Traits(NamedTuple):
         return Traits.of(normalized, range(0, len(rows) or 1, CHUNK_ROWS), with_names, threads)
 
 
-def name_openings(records: Records) -> tuple[Ragged, Hashes]:
+def name_openings(records: Records, field: Field = Field.NAME) -> tuple[Ragged, Hashes]:
     """Hash each name's first word, its first two and so on, without spaces. The second result has the whole names."""
-    words = records.field(Field.NAME)
+    words = records.field(field)
     openings = Ragged(offsets_of(np.diff(words.offsets)), np.zeros(len(words.values), np.uint64))
     whole = np.zeros(len(records), np.uint64)
     _hash_openings(words, as_bytes(records.vocabulary), openings.values, whole)
