@@ -52,19 +52,16 @@ def test_explanations_agree_with_the_links_of_a_run_in_many_shards(lists, tmp_pa
         assert f"{link['score']:.4f}" in found.verdict.partition("The matcher's own")[0]
 
 
-def test_a_score_that_a_rule_or_rivals_changed_is_given_beside_the_matchers_own(here, table):
-    ours = """
-        id | name                  | address       | city   | IBAN
-        A  | Quillfeather Bakery   | 4 Orchard Way | Salem  | DE89370400440532013000
-        B  | Tarnwick Joinery LLC  | 145 Mill Lane | Albany |
-        C  | Tarnwick Joinery LLC  | 9 Dock Street | Toledo |
-    """
-    theirs = """
-        id | name             | address       | city   | IBAN
-        1  | Okapi Freight    | 4 Orchard Way | Salem  | DE89370400440532013000
-        2  | Tarnwick Joinery |               |        |
-    """
-    links = samefirm.link(table(ours), table(theirs), "out", grain="company").links().to_pylist()
+def test_a_score_that_a_rule_or_rivals_changed_is_given_beside_the_matchers_own(here):
+    (here / "ours.csv").write_text(
+        "id,name,address,city,IBAN\nA,Quillfeather Bakery,4 Orchard Way,Salem,DE89370400440532013000\n"
+        "B,Tarnwick Joinery,145 Mill Lane,Albany,\nC,Tarnwick Roofing,145 Mill Lane,Albany,\n"
+    )
+    (here / "theirs.csv").write_text(
+        "id,name,address,city,IBAN\n1,Okapi Freight,4 Orchard Way,Salem,DE89370400440532013000\n"
+        "2,Tarnwick,145 Mill Lane,Albany,\n"
+    )
+    links = samefirm.link("ours.csv", "theirs.csv", "out", grain="company").links().to_pylist()
     scores = {(link["reference_id"], link["record_id"]): link["score"] for link in links}
     for pair, cause in {("A", "1"): "the rule shared_account", ("B", "2"): "rival references"}.items():
         final, _, own = samefirm.explain("out", *pair).verdict.partition("The matcher's own score")

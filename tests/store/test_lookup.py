@@ -187,8 +187,8 @@ def test_a_files_master_ids_are_obeyed_unless_nearly_all_point_to_strangers(mast
     assert "The master_id of 25 rows is not obeyed" in capsys.readouterr().err
 
 
-def test_a_lookup_of_a_file_says_which_rows_get_no_line(store, table, tmp_path, command_line):
-    store.ingest(table("id|name|city\n1|Brindle Mfg|Dayton"), "erp")
+def test_a_lookup_of_a_file_says_which_rows_get_no_line(tmp_path, command_line):
+    (store := Store(tmp_path / "firms.db")).ingest([{"name": "Brindle Mfg", "city": "Dayton"}], "erp")
     (tmp_path / "asked.csv").write_text("name,city\nOkapi Freight,\nSubtotal,\n,\nname,city\nBrindle Mfg,Dayton\n")
     _, printed, notes = command_line("store", "lookup", store.path, "--file", tmp_path / "asked.csv")
     assert [line.split(",")[:2] for line in printed.splitlines()[1:]] == [["1", "new"], ["2", "resolved"]]
