@@ -341,8 +341,7 @@ def test_a_managers_own_name_stays_whole(name):
     ],
 )
 def test_the_payee_is_the_name_in_a_line_of_labelled_fields(line, rows):
-    names = tuple(line + " " * at for at in range(rows))
-    assert set(plain_names(names)) == {"okapi freight"}
+    assert set(plain_names(tuple(line + " " * at for at in range(rows)))) == {"okapi freight"}
 
 
 @pytest.mark.parametrize("name", ["Okapi Nominees A/C: Trellin", "Okapi Wire: Trellin", "Okapi ID: Trellin"])
