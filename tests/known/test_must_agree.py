@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 import samefirm
+from samefirm.service.app import create_app
 from samefirm.tables import write_table
 
 OURS = """
@@ -42,6 +45,28 @@ def test_a_store_applies_a_header_to_its_earlier_rows_and_to_lookups(store, tabl
     assert (found["status"], found["source_ids"]) == (["resolved", "new"], ["b:7", ""])
     store.rebuild(forget_rules=True)
     assert store.lookup_file(table("name|website|Division\nOkapi Freight|okapi.com|West"))["status"][0].as_py() != "new"
+
+
+def test_a_record_gets_one_answer_from_a_file_from_python_and_over_http(store, table, capsys):
+    store.ingest(table("name|website|Sales Org\nZorvane|zorvane.io|US2"), "erp", must_agree="Sales Org")
+    store, statuses = samefirm.Store(store.path), ["resolved", "new", "resolved"]
+    records = [{"name": "Zorvane", "website": "zorvane.io", "Sales Org": org} for org in ("US2", "US1", "")]
+    assert store.lookup_file(records)["status"].to_pylist() == statuses
+    assert capsys.readouterr().err.count("website=website; must agree: Sales Org\n") == 2
+    assert [match.status for match in store.lookup_many(records)] == statuses
+    assert store.lookup("Zorvane", website="zorvane.io", sales_org="US1").status == "new"
+    with pytest.raises(samefirm.SamefirmError, match="Did you mean Sales Org"):
+        store.lookup("Zorvane", **{"Sales Ogr": "US1"})
+
+    client, url = create_app(store, "token", store).test_client(), "/api/v1/lookup"
+    client.environ_base["HTTP_AUTHORIZATION"] = "Bearer token"
+    assert [client.get(url, query_string=record).json["status"] for record in records] == statuses
+    assert [match["status"] for match in client.post(url, json={"records": records}).json["matches"]] == statuses
+    for bad in ({"Sales Ogr": "US1"}, {"Sales Org": ["US1"]}):
+        assert client.post(url, json={"records": [records[0] | bad]}).status_code == 400
+    queries = {org: {"query": "Zorvane", "properties": [{"pid": "Sales Org", "v": org}]} for org in ("US2", "US1")}
+    found = client.post("/reconcile", data={"queries": json.dumps(queries)}).json
+    assert [any(one["match"] for one in found[org]["result"]) for org in queries] == [True, False]
 
 
 def test_explain_names_the_cause(table):

@@ -115,7 +115,7 @@ class Runner:
 
     def read(self, job: str, sources: Sequence[Source], work: Path, model: Model) -> Run:
         for source in sources:
-            self.progress.note(source.describe())
+            self.progress.note(source.describe(self.config.must_agree))
         with self.progress.stage("read"):
             read = partial(read_source, work=work.resolve(), shard_rows=self.config.linking.shard_rows)
             return Run.of(job, work.resolve(), list(in_threads(read, sources, len(sources))), model, self.config)

@@ -19,7 +19,13 @@ from samefirm.tables import stack_roles
 
 
 def explain_link(
-    run: Run, answers: Sequence[Constraint], matches: Edges, asked: Edges, reference: int, record: int, is_rescored: bool
+    run: Run,
+    answers: Sequence[Constraint],
+    matches: Edges,
+    asked: Edges,
+    reference: int,
+    record: int,
+    is_rescored: bool,
 ) -> Explanation:
     """Explain what a link made of a pair.
 

@@ -1,14 +1,14 @@
 """Our own API: lookups, companies and search."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from flask import abort
-from pydantic import BaseModel, Field, create_model, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from samefirm import store as stored
 from samefirm.answers.accounts import masked
-from samefirm.config.schema import suggest
+from samefirm.errors import SamefirmError
 from samefirm.service.messages import (
     MAX_COMPANIES,
     MAX_RECORDS,
@@ -23,25 +23,27 @@ from samefirm.service.messages import (
 from samefirm.service.routes import JSON, Route
 from samefirm.service.workers import Answering
 from samefirm.store import FIELDS, IDENTIFYING, Store
-from samefirm.store.lookup import ASKED
+from samefirm.store.lookup import ASKED, own_fields
 from samefirm.store.mates import MOST_IDS
 
 _GIVEN = ("id", *ASKED)
 
 
-def check_field(name: str, known: tuple[str, ...] = ASKED) -> str:
-    if name not in known:
-        raise ValueError(f"There is no field {name}. {suggest(name, known)}")
-    return name
+def check_records(store: Store, records: Sequence[Mapping[str, str]]) -> None:
+    """Refuse an unknown field here, since a worker would fail all the lookups that it has gathered with this one."""
+    if others := [name for record in records for name in record if name not in _GIVEN]:
+        agreed = store.agreed_headers()
+        try:
+            own_fields(others, agreed)
+        except SamefirmError as error:
+            abort(400, str(error))
 
 
-class _Fields(StrictMessage):
-    @model_validator(mode="before")
-    @classmethod
-    def _known(cls, given: Any) -> Any:
-        for name in given if isinstance(given, dict) else ():
-            check_field(name, _GIVEN)
-        return given
+class _Fields(BaseModel):
+    """A record has fields by role, and may have the columns that must agree in the store."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Cell]
 
 
 if TYPE_CHECKING:
@@ -172,6 +174,7 @@ class Companies:
         A name, phone, website, email, registration number or master_id alone is enough.
         """
         record = asked.model_dump(exclude_defaults=True)
+        check_records(self._store, [record])
         if not any(record.get(role, "").strip() for role in IDENTIFYING):
             abort(400, f"A lookup needs one of {', '.join(IDENTIFYING)}, as in /api/v1/lookup?name=Acme.")
         return LookupReply.model_validate(self._answering.lookup_many([record])[0])
@@ -182,6 +185,7 @@ class Companies:
         The records are not matched with each other, and a blank one is new.
         """
         records = [record.model_dump(exclude_defaults=True) for record in asked.records]
+        check_records(self._store, records)
         return BatchReply.model_validate({"matches": self._answering.lookup_many(records)})
 
     def company(self, asked: CompanyId) -> WholeCompany:

@@ -9,13 +9,14 @@ from flask import abort, render_template, request
 from pydantic import AfterValidator, Field, Json, RootModel, StrictBool
 
 from samefirm import __version__
+from samefirm.config.schema import suggest
 from samefirm.service.companies import (
     CompanyId,
     CompanySummary,
     LookupReply,
     NearCompany,
     WholeCompany,
-    check_field,
+    check_records,
     search,
 )
 from samefirm.service.messages import MAX_COMPANIES, MAX_RECORDS, Cell, Message, SearchText
@@ -57,7 +58,7 @@ Value = Cell | StrictBool | Entity
 
 
 class PropertyValues(Message):
-    pid: Annotated[str, AfterValidator(check_field)]
+    pid: str
     v: Value | list[Value]
 
     def texts(self) -> list[str]:
@@ -85,8 +86,14 @@ def _within_limit(query: ReconciliationQuery) -> ReconciliationQuery:
     return query
 
 
+def _is_property(name: str) -> str:
+    if name not in (known := (*FIELDS, *_EXTRA_PROPERTIES)):
+        raise ValueError(f"There is no field {name}. {suggest(name, known)}")
+    return name
+
+
 class WantedProperty(Message):
-    id: Annotated[str, AfterValidator(lambda name: check_field(name, (*FIELDS, *_EXTRA_PROPERTIES)))]
+    id: Annotated[str, AfterValidator(_is_property)]
 
 
 class ExtensionQuery(Message):
@@ -164,7 +171,9 @@ class Reconciling:
     def reconcile(self, asked: Reconcile) -> dict[str, Results] | Extension | Manifest:
         """Return candidates for the `queries`, or the values that `extend` asks for. A bare GET gives the manifest."""
         if asked.queries is not None:
-            matches = self._answering.lookup_many([query.record() for query in asked.queries.values()])
+            records = [query.record() for query in asked.queries.values()]
+            check_records(self._store, records)
+            matches = self._answering.lookup_many(records)
             return {
                 key: Results(result=self._results(query, LookupReply.model_validate(match))[: query.limit])
                 for (key, query), match in zip(asked.queries.items(), matches, strict=True)

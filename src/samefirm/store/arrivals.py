@@ -54,7 +54,9 @@ class Arrival(NamedTuple):
         return source.strip() if source else source_names([input])[0]
 
     @staticmethod
-    def of(input: Input, name: str, config: Config, contacts: Mapping[str, str], last: ChosenColumns) -> "Arrival":
+    def of(
+        input: Input, name: str, config: Config, contacts: Mapping[str, str], last: ChosenColumns, agreed: Sequence[str]
+    ) -> "Arrival":
         given = config.columns | own_settings(input, name, config).columns
         taken = {header_key(header) for headers in given.values() for header in headers} - {"none"}
         usual = {role: own for role, own in last.company.items() if taken.isdisjoint(map(header_key, own))}
@@ -69,7 +71,7 @@ class Arrival(NamedTuple):
         source, roles = with_contact_roles(source, of_contacts | dict(contacts), "name" in (*kept, *given))
         roles, batches = source.roles | roles, source.batches(ROWS_AT_ONCE)
         batches = chain([next(batches)], batches)  # A small file with a fault is refused before a store is made.
-        description = replace(source, roles=roles).describe()
+        description = replace(source, roles=roles).describe(agreed)
         if kept := [*kept, *(role for role in of_contacts if role not in contacts)]:
             description += f"\n{name}: {', '.join(kept)} as chosen in its last ingest"
         # A database behind a login has no file whose rights could tell.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from samefirm.config import Config
+from samefirm.config import ROLES, Config
 from samefirm.config.settings import ID_ROLES
 from samefirm.resolve.master import check_master
 from samefirm.store.database import AMONG, Database, column, many, remember, remembered
@@ -40,6 +40,11 @@ def adopt(db: Database, config: Config, source: Source) -> Config:
         config = with_agreed_roles(config, [(source.headers, source.roles), *stored])
         remember(db, "must agree", json.dumps(config.must_agree))
     return config
+
+
+def agreed_headers(db: Database, config: Config) -> list[str]:
+    """List the columns that must agree and have no role."""
+    return [name for name in config.must_agree or json.loads(remembered(db, "must agree") or "[]") if name not in ROLES]
 
 
 def forget(db: Database) -> None:

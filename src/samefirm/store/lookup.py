@@ -1,6 +1,6 @@
 """Links records to a store's companies, as `link` would, without writing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from samefirm.match.scores import SCORE_DIGITS, Candidates
 from samefirm.progress import Progress
 from samefirm.report.text import printable
 from samefirm.resolve.queries import link_records, rows_near
+from samefirm.store.choices import agreed_headers
 from samefirm.store.database import AMONG, Database, columns, many, remembered
 from samefirm.store.engine import Engine, Indexed
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
@@ -29,6 +30,7 @@ from samefirm.store.log import COMPANY, SITE
 from samefirm.store.mates import labels_of, with_mates
 from samefirm.store.queue import HELD_ROWS, held_among
 from samefirm.store.sightings import Cells
+from samefirm.tables.roles import find_columns
 from samefirm.tables.sources import MAX_FIELD_CHARACTERS, Source
 
 FIELDS = ROLES[1:]
@@ -93,13 +95,20 @@ class Match:
         return "\n".join(map(printable, lines))
 
 
+def own_fields(fields: Iterable[str], agreed: Sequence[str]) -> dict[str, str]:
+    """Give each field that is no role the header that it means among those that must agree, and refuse any other."""
+    own = {name: find_columns(name, agreed) for name in dict.fromkeys(fields) if name not in ("id", *ASKED)}
+    for name, headers in own.items():
+        if len(headers) != 1:
+            raise SamefirmError(f"There is no field {name} to look up. {suggest(name, (*ASKED, *agreed))}")
+    return {name: header for name, (header,) in own.items()}
+
+
 def as_rows(records: Sequence[Mapping[str, Any]]) -> pa.Table:
-    """Make a role table of records. None and NaN are blank."""
+    """Make a table of records, with a column for each field that any of them fills. None and NaN are blank."""
     blank = pa.repeat("", len(records))
     columns = {"id": blank, "source": blank, "name": blank}
     for role in [role for role in dict.fromkeys(chain.from_iterable(records)) if role != "id"]:
-        if role not in ASKED:
-            raise SamefirmError(f"There is no field {role} to look up. {suggest(role, ASKED)}")
         values = [record.get(role, "") for record in records]
         values = [value if type(value) is str and value.isascii() else as_text_value(value) for value in values]
         if max(map(len, values)) > MAX_FIELD_CHARACTERS:
@@ -130,12 +139,15 @@ def named_alike(db: Database, engine: Engine, name: str) -> list[int]:
 def lookup_records(db: Database, engine: Engine, records: Sequence[Mapping[str, Any]]) -> list[Match]:
     """Look up records by role. A record's id is only echoed, since no written rule can mean a row without a source."""
     ids = [as_text_value(record.get("id", "")) or None for record in records]
-    return lookup(db, engine, rows := as_rows(records), rows, ids)
+    if own := own_fields(chain.from_iterable(records), agreed_headers(db, engine.config)):
+        records = [{own.get(name, name): value for name, value in record.items()} for record in records]
+    rows = as_rows([{role: record[role] for role in ASKED if role in record} for record in records] if own else records)
+    return lookup(db, engine, rows, as_rows(records) if own else rows, ids)
 
 
 def lookup_source(db: Database, engine: Engine, source: Source, table: pa.Table) -> pa.Table:
     """Look up the `table` that was read from a source, and tell the user how it was read and which rows get no line."""
-    notes = [source.describe(), *source.notes()]
+    notes = [source.describe(engine.config.must_agree), *source.notes()]
     if "id" not in source.roles:
         notes.append(
             f"{source.name}: the ids count the businesses from 1, and skip no number for a row that is empty or set "

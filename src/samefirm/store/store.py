@@ -94,9 +94,10 @@ class Store:
         `contacts` maps contact roles to headers. `settings` are such as `columns` or `master`. All three are kept.
         """
         config, name, last = load_config(self.config, **settings), Arrival.name_of(input, source), ChosenColumns()
+        agreed: Sequence[str] = config.must_agree
         with suppress(SamefirmError), self._open() as db:  # There may be no store yet.
-            last = ChosenColumns.last(db, name)
-        arrival = Arrival.of(input, name, config, contacts or {}, last)
+            last, agreed = ChosenColumns.last(db, name), choices.agreed_headers(db, config)
+        arrival = Arrival.of(input, name, config, contacts or {}, last, agreed)
         with Progress() as progress, announce_compiling(progress.note):
             progress.note(arrival.description)
             with progress.stage("ingest"), self._open(write=True, create=True) as db:
@@ -111,7 +112,7 @@ class Store:
         """Find the company of one record, given by role, as in `lookup("Acme", city="Dayton")`. An `id` is echoed."""
         record = {"name": name} | fields
         if not any(as_text_value(record.get(role)).strip() for role in lookup.IDENTIFYING):
-            lookup.as_rows([record])  # A misspelt field is the likelier fault.
+            lookup.own_fields(record, self.agreed_headers())  # A misspelt field is the likelier fault.
             raise SamefirmError("A lookup needs a name, website, email, phone, registration number or master_id.")
         return self.lookup_many([record])[0]
 
@@ -119,6 +120,11 @@ class Store:
         """Look up many records, each given as a dict by role. They are not compared with each other."""
         with self._open() as db:
             return lookup.lookup_records(db, self._current(db), list(records))
+
+    def agreed_headers(self) -> list[str]:
+        """List the columns that must agree and have no role. A lookup takes them as fields."""
+        with self._open() as db:
+            return choices.agreed_headers(db, self.config)
 
     def lookup_file(self, input: Input, **settings: Any) -> pa.Table:
         """Look up each row of a file or a table, which is read as by `ingest`. Return a line for each business."""

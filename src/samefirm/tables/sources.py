@@ -55,14 +55,17 @@ class Source:
     def challenge_layout(self) -> bool:
         return set(self.headers) >= set(CHALLENGE_HEADERS) and self.roles.get("id") == ["entity_id"]
 
-    def describe(self) -> str:
-        """Say which column took which role."""
+    def describe(self, must_agree: Sequence[str] = ()) -> str:
+        """Say which column took which role, and which of the others must agree."""
         if isinstance(table := self.reader.table, PublishedReader) and self.roles == table.roles:
             return f"{self.name}: {table.remark}, as published"
         roles = {"id": ["row number"]} | self.roles
         text = f"{self.name} ({self.reader.remark}): " if self.reader.remark else f"{self.name}: "
         text += ", ".join(f"{role.partition(':')[0]}={' + '.join(headers)}" for role, headers in roles.items())
-        return f"{text}; not used: {listed(self.unused)}" if self.unused else text
+        agreed = [header for name in must_agree for header in find_columns(name, self.unused)]
+        unused = [header for header in self.unused if header not in agreed]
+        others = {"must agree": agreed, "not used": unused}
+        return text + "".join(f"; {use}: {listed(headers)}" for use, headers in others.items() if headers)
 
     @property
     def unused(self) -> list[str]:
