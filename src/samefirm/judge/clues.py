@@ -25,7 +25,7 @@ from samefirm.judge.identifiers import (
     read_identifiers,
     shared_findings,
 )
-from samefirm.judge.names import Names, read_brands, read_names, read_numerals, share_a_rare_word
+from samefirm.judge.names import read_brands, read_names, read_numerals, read_stems, share_a_rare_word
 from samefirm.judge.places import Places, agree, differ, in_one_area
 from samefirm.judge.rules import ONE_DOOR, Rule
 from samefirm.judge.trust import Distrust, Uses
@@ -61,7 +61,7 @@ class Clues:
         return some
 
     @once
-    def names(self) -> Names:
+    def names(self) -> Hashes:
         return self.fields.by_row(read_names)
 
     @once
@@ -92,8 +92,8 @@ class Clues:
         found = Identifiers.in_order([found, self._aliases])
         if not len(found.row):
             return Uses(found.key, found.kind, found.register, found.checked, found.key, found.key)
-        found, names, places = found.take(where(self.names.stem[found.row] != 0)), self.names, self.places
-        name = np.where(found.kind == IdentifierKind.NAME, names.whole[found.row], names.stem[found.row])
+        found, names, places = found.take(where(self.names[found.row] != 0)), self.names, self.places
+        name = np.where(found.kind == IdentifierKind.NAME, names[found.row], read_stems(self.fields, found.row))
         door = combine(places.street, places.number) * (places.street != 0)
         return Uses(found.with_courts(), found.kind, found.register, found.checked, name, door[found.row])
 
@@ -104,7 +104,7 @@ class Clues:
             spared = where(self.distrust.spares(found))
             # A row without a name must not become a bridge between strangers.
             if (bridges := found.owned() & (find_sorted(contested, found.key) >= 0)).any():
-                bridges[bridges] = Clues(self.records.take(found.row[bridges]), self.fields.lexicon).names.stem == 0
+                bridges[bridges] = read_stems(self.fields, found.row[bridges]) == 0
             found = found._replace(trust=np.where(bridges, np.int8(Trust.CLAIMED), found.trust)).take(spared)
         return found.by_row(len(self))
 
@@ -115,7 +115,7 @@ class Clues:
 
     def all_names(self) -> Keys:
         """Return each row's name, and then the aliases."""
-        return Keys.concat([Keys.of(self.names.whole), self.aliases.keys()])
+        return Keys.concat([Keys.of(self.names), self.aliases.keys()])
 
     @once
     def _own_aliases(self) -> tuple[Flags, Hashes]:
@@ -179,7 +179,7 @@ class Clues:
         if not len(sound.row):
             return Veto.of(Rule.TWO_NUMBERS, sound.keys(), len(self))
         national = sound.take(where(sound.country != 0))
-        names = combine(self.names.whole, self.fields.whole(Field.LEGAL))[national.row]
+        names = combine(self.names, self.fields.whole(Field.LEGAL))[national.row]
         marks = Keys.concat([sound.keys(), Keys(national.row, national.country), Keys(national.row, names)])
         kinds = np.concatenate([sound.register, np.zeros(2 * len(national.row), np.uint64)])
         return Veto.of(Rule.TWO_NUMBERS, marks, len(self), kinds)
@@ -207,7 +207,7 @@ class Clues:
         return found
 
     def _compare_names(self, theirs: "Clues", left: Ints, right: Ints) -> Reasons:
-        our_names, their_names = self.names.whole[left], theirs.names.whole[right]
+        our_names, their_names = self.names[left], theirs.names[right]
         # An alias that both rows have may be a franchise's.
         same = agree(our_names, their_names) | self._goes_by(left, their_names) | theirs._goes_by(right, our_names)
         nearby = same.copy()

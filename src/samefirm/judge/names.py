@@ -12,13 +12,6 @@ from samefirm.judge.fields import Fields
 _STEM = 3  # letters. Names that start alike count as related, so that spellings are not taken for many firms.
 
 
-class Names(NamedTuple):
-    """A hash for each row, 0 for none."""
-
-    whole: Hashes
-    stem: Tags
-
-
 class Numerals(NamedTuple):
     """A hash for each name, 0 if it has no numeral."""
 
@@ -33,10 +26,18 @@ class Brands(NamedTuple):
     distinctive: Flags  # whether any of its words is
 
 
-def read_names(fields: Fields) -> Names:
-    names = Names(np.zeros(len(fields.records), np.uint64), np.zeros(len(fields.records), np.uint32))
+def read_names(fields: Fields) -> Hashes:
+    """Return a hash of each row's name, 0 for none."""
+    names = np.zeros(len(fields.records), np.uint64)
     _read_names(fields.records.words, fields.lexicon, names)
     return names
+
+
+def read_stems(fields: Fields, rows: Ints) -> Tags:
+    """Return a tag for the first letters of some rows' names, 0 for a row without one."""
+    stems = np.zeros(len(rows), np.uint32)
+    _read_stems(fields.records.words, fields.lexicon, rows, stems)
+    return stems
 
 
 def read_numerals(fields: Fields) -> Numerals:
@@ -75,12 +76,17 @@ def _read_brands(words: FieldWords, lexicon: Lexicon, brands: Brands) -> None:
 
 
 @kernel
-def _read_names(words: FieldWords, lexicon: Lexicon, names: Names) -> None:
-    for record in range(len(names.whole)):
+def _read_names(words: FieldWords, lexicon: Lexicon, names: Hashes) -> None:
+    for record in range(len(names)):
         for word in _without_branch(words, record):
-            if not names.whole[record]:
-                names.stem[record] = tag(followed_by_start(np.uint64(0), lexicon[word], _STEM))
-            names.whole[record] = followed_by(names.whole[record], lexicon[word])
+            names[record] = followed_by(names[record], lexicon[word])
+
+
+@kernel
+def _read_stems(words: FieldWords, lexicon: Lexicon, rows: Ints, stems: Tags) -> None:
+    for at in range(len(rows)):
+        for word in _without_branch(words, rows[at])[:1]:
+            stems[at] = tag(followed_by_start(np.uint64(0), lexicon[word], _STEM))
 
 
 @kernel

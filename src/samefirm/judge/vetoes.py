@@ -1,7 +1,7 @@
 """What keeps two rows or clusters apart. A veto gives rows marks, each a kind and a value, which `Marks` compares."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,23 +10,38 @@ from samefirm.arrays.components import Touched
 from samefirm.arrays.kernels import Flags, Hashes, Ints, Tags, offsets_of, positions_in
 from samefirm.arrays.keys import Keys, combine, varies, where
 from samefirm.arrays.order import distinct, numbered, order_of
+from samefirm.arrays.threads import once
 from samefirm.judge.marks import VETO_SHIFT, Marks
 from samefirm.judge.rules import Rule
 
 
-class Veto(NamedTuple):
+@dataclass(frozen=True)
+class Veto:
     rule: Rule
     marks: Keys
     kind: Hashes  # of each mark
-    signature: Tags  # of each row's marks, 0 for none. Rows with equal ones cannot clash.
+    rows: int
 
     @staticmethod
     def of(rule: Rule, marks: Keys, rows: int, kinds: Hashes | None = None) -> "Veto":
-        kinds = np.zeros(len(marks.row), np.uint64) if kinds is None else kinds
-        signature = np.zeros(rows, np.uint32)
-        if len(kinds):
-            np.add.at(signature, marks.row, (combine(marks.key, kinds) >> np.uint64(32)).astype(np.uint32).clip(1))
-        return Veto(rule, marks, kinds, signature)
+        return Veto(rule, marks, np.zeros(len(marks.row), np.uint64) if kinds is None else kinds, rows)
+
+    @once
+    def signature(self) -> Tags:
+        """Give a tag of each row's marks, 0 for none. Rows with equal ones cannot clash."""
+        return self._signed()
+
+    @once
+    def signature_by_mark(self) -> Tags:
+        """Give each mark the signature of its row. Most vetoes on whole clusters need no more than that."""
+        return self._signed()[self.marks.row]
+
+    def _signed(self) -> Tags:
+        signature = np.zeros(self.rows, np.uint32)
+        if len(self.kind):
+            tags = (combine(self.marks.key, self.kind) >> np.uint64(32)).astype(np.uint32)
+            np.add.at(signature, self.marks.row, tags.clip(1))
+        return signature
 
     @staticmethod
     def between(sides: Sequence[Ints], rows: int) -> "Veto":
@@ -81,20 +96,20 @@ def may_clash(vetoes: Sequence[Veto], touched: Touched, groups: Ints) -> Flags:
     """Say which clusters are in a group where some two might clash. The test is cheap, and errs towards yes."""
     found = np.zeros(len(groups), bool)
     for veto in vetoes:
-        if len(rows := veto.marks.row[touched.of_row[veto.marks.row] >= 0]):
-            clusters, is_marked = touched.of_row[rows], np.zeros_like(found)
+        if len(some := where(touched.of_row[veto.marks.row] >= 0)):
+            clusters, is_marked = touched.of_row[veto.marks.row[some]], np.zeros_like(found)
             is_marked[clusters] = True
             several = np.bincount(groups[is_marked], minlength=len(groups)) > 1
-            found |= several & varies(groups[clusters], veto.signature[rows], len(groups))
+            found |= several & varies(groups[clusters], veto.signature_by_mark[some], len(groups))
     return found[groups]
 
 
 def marks_of(vetoes: Sequence[Veto], touched: Touched) -> Marks:
     """Gather the marks of just these clusters."""
     parts = []
-    for number, (_, marks, kinds, _) in enumerate(vetoes, 1):
-        some = where((owners := touched.of_row[marks.row]) >= 0)
-        parts.append((owners[some], _kinds(number, kinds[some]), marks.key[some]))
+    for number, veto in enumerate(vetoes, 1):
+        some = where((owners := touched.of_row[veto.marks.row]) >= 0)
+        parts.append((owners[some], _kinds(number, veto.kind[some]), veto.marks.key[some]))
     return Marks.of(len(touched.labels), *map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -55,7 +55,7 @@ def _keys(sides: Sides) -> Hashes:
     rows = pa.table({"name": [side.name for side in sides], "website": [side.domain for side in sides]})
     clues = Clues(normalize(rows))
     domains = clues.fields.keys(Field.DOMAIN).summed(len(sides))
-    return ids + np.where([bool(side.name) for side in sides], clues.names.whole, domains)
+    return ids + np.where([bool(side.name) for side in sides], clues.names, domains)
 
 
 class _Finder:
@@ -65,7 +65,7 @@ class _Finder:
     @cached_property
     def _sorted(self) -> dict[str, Keys]:
         ids = Keys.of(hash_text(self._origins["id"]))
-        kinds = {"id": ids, "name": Keys.of(self._clues.names.whole), "domain": self._clues.fields.keys(Field.DOMAIN)}
+        kinds = {"id": ids, "name": Keys.of(self._clues.names), "domain": self._clues.fields.keys(Field.DOMAIN)}
         return {kind: keys.take(np.argsort(keys.key, kind="stable")) for kind, keys in kinds.items()}
 
     def rows(self, side: Rows, key: np.uint64) -> Ints:

@@ -18,6 +18,7 @@ from samefirm.columns.lexicon import Described, Lexicon, References, Sides
 from samefirm.columns.words import as_bytes, as_strings
 from samefirm.config import Config
 from samefirm.judge import Clues
+from samefirm.judge.names import read_stems
 from samefirm.judge.trust import Distrust, find_distrust
 from samefirm.match.blocking import Key, KeyTable, build_table, effort_for, search
 from samefirm.match.blocking.budget import Budget, key_budget
@@ -197,11 +198,11 @@ class Index:
         """Learn what added words mean in this list, from rows in one street whose names start alike."""
         if self._whole:
             return self._whole.added_words
-        street, stem = self.clues.places.street, self.clues.names.stem
+        street = self.clues.places.street
         is_sampled = street % np.uint64(len(self) // _ADDED_WORDS_FROM + 1) == 0
-        rows = where(self.listed & (street != 0) & (stem != 0) & is_sampled)
+        rows = where(self.listed & (street != 0) & (self.clues.names != 0) & is_sampled)
         rows = rows[order_of(self.references.fingerprints[rows])]
-        order = order_of(keys := combine(street[rows], stem[rows]))
+        order = order_of(keys := combine(street[rows], read_stems(self.clues.fields, rows)))
         left, right = (rows[order[at]] for at in Groups.of(order, keys[order]).neighbours(2))
         pairs = self.longer_right(Pairs(left, right, np.zeros(len(left), np.float32)))
         return AddedWords.learn([count_changes(self.references.beside_itself(), pairs)])

@@ -29,7 +29,7 @@ class Agreement(NamedTuple):
 
     surplus: Callable[[Ints, Ints], Floats]
     sparing: bool  # whether two clusters are judged by their edge and one more pair at most
-    content: Hashes  # of each row, which stands in for chance in a sample
+    content: Hashes | None  # of each row, which stands in for chance, if a part of the sample is to be drawn at random
     batch_rows: int  # This and `threads` change no result.
     threads: int
 
@@ -108,7 +108,7 @@ class Clusters:
     def _cohesive(self, edges: Pairs, rows: Ints, component: Ints, agreement: Agreement, ties: bool) -> Joined:
         labels, joined = self.labels, Joined(np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool))
         # Neighbours mostly start alike, so they would seldom show that one row bridges two large families.
-        shuffled = rows[order_of(agreement.content[rows])]
+        shuffled = rows[:0] if agreement.content is None else rows[order_of(agreement.content[rows])]
         more = _neighbours(shuffled, component, 1 if agreement.sparing else _AT_RANDOM)
         if agreement.sparing:
             left, right = rows_of(more := np.append(_two_steps(edges, labels), more))

@@ -108,7 +108,7 @@ class Comparisons:
         """A long list spares itself most pairs of two companies or groups. A site's are few, and mostly known."""
         config, sparing = self.index.config, self.index.is_long and grain != "site"
         batch_rows = min(config.linking.shard_rows, LONG_RECORDS // 2)
-        content = self.index.references.fingerprints
+        content = None if grain == "site" else self.index.references.fingerprints
         return Agreement(partial(self._surplus, grain), sparing, content, batch_rows, config.threads)
 
     def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:

@@ -61,7 +61,7 @@ class Ladder:
 
         # How much a row says, so that the fullest can stand for its company.
         places, found = self.clues.places, self.clues.identifiers.values
-        self.detail = (self.clues.names.whole != 0) + places.located.astype(np.int8) + (places.street != 0)
+        self.detail = (self.clues.names != 0) + places.located.astype(np.int8) + (places.street != 0)
         for kind in (IdentifierKind.NUMBER, IdentifierKind.DOMAIN):
             trust = np.zeros(rows, np.int8)
             np.maximum.at(trust, found.row[found.kind == kind], found.trust[found.kind == kind])
@@ -153,7 +153,7 @@ class Ladder:
     def _copies(self) -> Edges:
         """Pair the rows that are equal in every field, and say where they are."""
         first, places = self.pairs.index.first_copy, self.clues.places
-        located = (places.street != 0) | (places.local & (self.clues.names.whole != 0))
+        located = (places.street != 0) | (places.local & (self.clues.names != 0))
         rows = where(located & ~self.pairs.index.is_first_copy)
         return Edges.of(first[rows], rows, 1, Finding.SAME_NAME | Finding.SAME_PLACE, True, Rule.SITE, "site")
 
@@ -193,7 +193,7 @@ class Ladder:
         is_linked = np.zeros(len(thicket), np.bool_)
         is_linked[thicket[edges.left]] = True
         rows = where(is_linked[thicket])
-        names = numbered(combine(self.clues.names.whole[rows], thicket[rows].astype(np.uint64))).first
+        names = numbered(combine(self.clues.names[rows], thicket[rows].astype(np.uint64))).first
         is_plain = np.bincount(thicket[rows[names]], minlength=len(thicket))[thicket[edges.left]] <= _FEW_NAMES
         edges = edges.take(is_plain | holds(edges.reason, ONE_NAME | Finding.INITIALS | TOGETHER))
         return self.cohesive(edges, self.companies, "company", self.sites.merges)
@@ -230,7 +230,7 @@ class Ladder:
 
     def _pairs_sharing(self, keys: Keys) -> PairCodes:
         rows, group = self.companies.sharing(keys, self.detail)
-        rows = rows[np.lexsort((self.clues.places.region[rows], self.clues.names.whole[rows], group))]
+        rows = rows[np.lexsort((self.clues.places.region[rows], self.clues.names[rows], group))]
         first, second = Groups(rows, group).neighbours(1 if self.pairs.index.is_long else _REACH)
         rank = self.detail[rows].astype(np.int64) << 32 | rows
         fullest = np.maximum.reduceat(rank, where(starts_run(group))).astype(np.int32)[group] if len(rows) else rows

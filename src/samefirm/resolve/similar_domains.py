@@ -65,7 +65,7 @@ def similar_domains(clues: Clues, company: Ints) -> Iterator[tuple[Pairs, Findin
     if not len(left):
         return
     edits, whole_edits = (_compare(OSA.distance, column, first, second) for column in (labels, text))
-    unnamed = (clues.names.whole[left] == 0) | (clues.names.whole[right] == 0)
+    unnamed = (clues.names[left] == 0) | (clues.names[right] == 0)
     alike = _compare(fuzz.partial_ratio, clues.records.take(rows).text(Field.NAME), first, second) >= _NAMES_ALIKE
     plausible = (whole_edits > 0) & (unnamed | alike)
     size = pc.utf8_length(labels).to_numpy()

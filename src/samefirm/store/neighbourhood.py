@@ -211,7 +211,7 @@ def _sharing_keys(index: Index, rows: Ints) -> Ints:
 def _slips(fields: Fields) -> Keys:
     """Give each domain's keys. Only a row without a name needs those for a slip, since names find the others."""
     clues = Clues(fields.records, fields.lexicon)
-    near = deletion_keys(clues.domains.labels(), clues.names.whole[clues.domains.row] == 0)
+    near = deletion_keys(clues.domains.labels(), clues.names[clues.domains.row] == 0)
     return Keys(clues.domains.row[near.row], near.key)
 
 

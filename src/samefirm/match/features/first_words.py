@@ -33,7 +33,7 @@ class _Names(NamedTuple):
 
 
 def count(references: References, counted: Flags) -> NDArray[np.int8]:
-    """Return each of `FEATURES` for each row."""
+    """Return each of `FEATURES` for the names that start with each word of the lexicon, and last for no name."""
     names = _Names._make(np.zeros(len(counted), kind) for kind in (np.uint64, np.int32, np.bool_, np.bool_))
     _read(references.records.words, references.lexicon, knowledge(), names)
     named = counted & (names.first_word >= 0)
@@ -43,12 +43,20 @@ def count(references: References, counted: Flags) -> NDArray[np.int8]:
 
     plain, leading, civic = where(named & ~names.says_more), starting(named), starting(named & names.is_civic)
     anywhere, usual = references.lexicon["in_names"], civic.sum() / (counted.sum() + FEW_ROWS)
-    of_word = np.zeros((len(FEATURES), len(anywhere) + 1), np.int8)  # The last column is for the rows without a name.
+    of_word = np.zeros((len(FEATURES), len(anywhere) + 1), np.int8)
     of_word[0, :-1] = starting(plain[as_they_come(names.whole[plain]).first]).clip(0, FEW_NAMES)
     of_word[1, :-1] = 10 * (anywhere - leading.clip(1)).clip(0) // (anywhere + 1)
     of_word[2, :-1] = 10 * (civic + FEW_NAMES * usual) // (leading + FEW_NAMES)
     of_word[3] = int(4 * usual)
-    return of_word.take(names.first_word, axis=1)
+    return of_word
+
+
+def of_rows(words: FieldWords, rows: Ints) -> Ints:
+    """Return the first word of some rows' names, or -1."""
+    (offsets, values), first = words.gather(rows, Field.NAME), np.full(len(rows), -1, np.int32)
+    is_named = offsets[1:] > offsets[:-1]
+    first[is_named] = values[offsets[:-1][is_named]]
+    return first
 
 
 @kernel

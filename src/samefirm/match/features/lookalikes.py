@@ -83,7 +83,7 @@ class Lookalikes:
     def compare_first_words(self, f: Mapping[str, Floats], references: Ints) -> dict[str, Floats]:
         """Only the model of groups reads these, so they are counted apart."""
         alike = f["same_first_words"] * _differ(f)
-        counts = self._first_words[:, references] * np.array([alike > 0, alike > 0, alike >= 0, alike >= 0])
+        counts = self._by_first_word(references) * np.array([alike > 0, alike > 0, alike >= 0, alike >= 0])
         return dict(zip(first_words.FEATURES, counts.astype(np.float32), strict=True))
 
     def complete(self) -> object:
@@ -95,11 +95,14 @@ class Lookalikes:
         _read(records.words, self._references.lexicon, knowledge(), keys)
         return keys
 
+    def _by_first_word(self, rows: Ints) -> NDArray[np.int8]:
+        if self._whole:
+            whole, own = self._whole
+            return whole._by_first_word(own[rows])
+        return self._first_words.take(first_words.of_rows(self._references.records.words, rows), axis=1)
+
     @once
     def _first_words(self) -> NDArray[np.int8]:
-        if self._whole:
-            whole, rows = self._whole
-            return whole._first_words[:, rows]
         return first_words.count(self._references, self._is_counted)
 
     @once
