@@ -52,7 +52,7 @@ def fit_one_list(run: Run, truth: Truth, draw: Floats) -> tuple[Forest, Forest]:
     examples = TrainingPairs.of(chunks, same[likely], affordable(run.effort, MATCHER_FEATURES))
     trees = int(np.clip(np.sum(~examples.same) // FALSE_PAIRS_PER_TREE, PRUNER_TREES, MATCHER_TREES))
     # Few false pairs show few of the ways to be wrong, and one wrong pair joins two whole clusters.
-    examples.weight[~examples.same] = MATCHER_TREES / trees
+    examples.weight[~examples.same] = np.sqrt(MATCHER_TREES / trees)
     blur(examples.columns(), index.references.fingerprints[right])
     odds = np.full(len(left), matcher.odds_of_list(run.grain), np.float32)  # which every run adds for its own list
     return pruner, fit_forest(examples, trees, threads, odds, learning_rate=LEARNING_RATE, lambda_l2=50)

@@ -19,11 +19,13 @@ from samefirm.evaluation import LinkFigures, ThresholdCurve, Truth, recall_of, s
 from samefirm.judge import LOWEST
 from samefirm.judge.findings import Reasons
 from samefirm.match.model import Model
-from samefirm.match.scores import Scores
+from samefirm.match.scores import Scores, log_odds_of
 from samefirm.resolve.assignment import contest
 
 FILE = "validation.npz"
 FIT, TUNE, CHECK = range(3)
+# A threshold that is tuned on links says nothing of the forest for one list. An offset makes that one match from here.
+_ONE_LIST_THRESHOLD = 0.8
 LOWEST_THRESHOLD = 0.5  # A pair that is more likely wrong than right is never a match.
 AS_GOOD = 0.0002  # a difference in macro F0.5 that is noise
 HIGHEST_RAISE = 0.85  # Easy validation data is flat all the way up, which is no reason to go there.
@@ -81,8 +83,9 @@ class Validation(NamedTuple):
         truth, check, (reference, record, score) = self.truth, self.fold == CHECK, self.winners(model)
         threshold = _safest_best(threshold_curve(truth, reference, record, score, self.fold == TUNE))
         kept, matches = self.probability >= model.pruning_cutoff, score >= threshold
+        offset = round(float(log_odds_of(threshold) - log_odds_of(_ONE_LIST_THRESHOLD)), 4)
         return Point(
-            replace(model, threshold=threshold),
+            replace(model, threshold=threshold, one_list_offset=offset),
             score_links(truth, reference[matches], record[matches], check),
             recall_of(truth, self.reference[kept], self.record[kept], check),
             np.count_nonzero(check[self.reference[kept]]) / np.count_nonzero(check),

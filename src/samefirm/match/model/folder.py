@@ -42,6 +42,7 @@ class Model:
     user_threshold: float | None = None
     other_thresholds: dict[Grain, float] = field(default_factory=dict)  # of grains that do not go by the first one's
     one_list: tuple[Forest, ...] = ()  # a trained model's pruner and matcher for two rows of one list
+    one_list_offset: float = 0.0  # of that matcher's log-odds
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pruner", self.pruner.given(grain=GRAINS.index(self.grain)))
@@ -75,7 +76,7 @@ class Model:
         if not model.one_list:
             return load_model().at(grain)
         pruner, matcher = model.one_list
-        return Model(pruner, matcher, grain=grain, grains=model.grains)
+        return Model(pruner, matcher, calibration=(1.0, model.one_list_offset), grain=grain, grains=model.grains)
 
     def with_threshold(self, threshold: float | None) -> "Model":
         """The user's threshold holds at every grain."""
@@ -198,7 +199,7 @@ def _parse(model: str, **texts: str) -> Model:
         if not 0 <= content[name] <= 1:
             raise ValueError(f"{name} in model.json is not between 0 and 1")
     slope, offset = map(float, content["calibration"])
-    content["calibration"] = slope, offset
+    content["calibration"], content["one_list_offset"] = (slope, offset), float(content.get("one_list_offset", 0))
     return Model(**content)
 
 
