@@ -26,7 +26,9 @@ def is_same(line):
 
 
 def answered(queue):
-    return pa.Table.from_pylist([line | {"decision": "yes" if is_same(line) else "no"} for line in queue[:120:2]])
+    """From all of the queue: at its top, a `yes` is what the scores expect already, and so teaches next to nothing."""
+    lines = queue[:: len(queue) // 60]
+    return pa.Table.from_pylist([line | {"decision": "yes" if is_same(line) else "no"} for line in lines])
 
 
 def test_answers_settle_other_pairs_of_their_kind_and_give_one_result_in_any_order(job, files):

@@ -78,7 +78,7 @@ def test_a_renamed_firm_is_one_company_and_a_dissolved_one_shows(publish, tmp_pa
 
 def test_rows_of_two_entries_are_two_companies(tmp_path):
     sisters = [OKAPI, ("Okapi Finance Ltd", *OKAPI[1:])]
-    rows = vendors(*((*firm, "okapi.co.uk") for firm in sisters), more=["website"])
+    rows = vendors(*((name.removesuffix(" Ltd"), *place, "okapi.co.uk") for name, *place in sisters), more=["website"])
     assert clusters(samefirm.dedupe(rows)) == [0, 0]
     result = samefirm.dedupe(rows, register=vendors(*sisters), out=tmp_path / "out")
     assert (clusters(result), clusters(result, "group"), len(result.review)) == ([0, 1], [0, 0], 0)
