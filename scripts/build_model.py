@@ -167,8 +167,10 @@ def _with_costs(examples: Examples) -> TrainingPairs:
         costs[pairs.same & trade_added & ~trapped] = TRADE_ADDED_WEIGHT[grain]
     else:
         costs = np.prod([TRAPPED_TRUE_WEIGHTS[trap] ** (columns[trap] * pairs.same) for trap in TRAPS[grain]], axis=0)
-        if grain == "site":  # A site outlasts its owners and their names.
-            costs[traps.at_one_door(columns) & (columns["is_department"] == 0)] = 1
+        # A site outlasts its owners and their names. But two firms of one trade often share a door.
+        if grain == "site":
+            in_one_trade = columns["is_neighbour"] * columns["shared_words"] > 0
+            costs[traps.at_one_door(columns) & (columns["is_department"] == 0) & ~in_one_trade] = 1
     in_one_list = columns["rival_probability"] < 0
     costs[pairs.same & ~in_one_list] *= LINK_WEIGHT[grain]
     if grain == "site":
