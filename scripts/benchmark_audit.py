@@ -2,7 +2,7 @@
 
 usage: python scripts/benchmark_audit.py SETS [--only SET ...] [--audits 200] [--size 200]
 
-scripts/real_sets.py describes a set. Those that label only some pairs are left out.
+scripts/real_sets.py describes a set. Those that label only some pairs, or have no true pair, are left out.
 """
 
 import argparse
@@ -38,6 +38,10 @@ def simulate(real: RealSet, out: Path, audits: int, size: int) -> list[float]:
     return [true[0], held[0], half[:, 0].mean(), half[:, 0].max(), true[1], held[1], half[:, 1].mean()]
 
 
+def has_true_pairs(real: RealSet) -> bool:
+    return not real.is_one_list or real.clusters.max() + 1 < len(real.clusters)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path)
@@ -47,7 +51,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Set | Precision | Held | Mean ± | Widest ± | Recall | Held | Mean ± |\n" + "|---" * 8 + "|")
     for real in real_sets(arguments.sets):
-        if real.is_sample or real.name not in (arguments.only or [real.name]):
+        if real.is_sample or not has_true_pairs(real) or real.name not in (arguments.only or [real.name]):
             continue
         with tempfile.TemporaryDirectory() as out:
             figures = simulate(real, Path(out), arguments.audits, arguments.size)

@@ -37,6 +37,11 @@ def test_a_bare_name_does_not_choose_between_two_practices(links):
     assert found["review"]
 
 
+@pytest.mark.parametrize("trade", ["Senior Living LLC", "Dental Group", "Property Management Inc", "Logistics"])
+def test_two_firms_of_one_trade_at_one_door_do_not_match(links, trade):
+    assert not links("name address", [f"Kestrel {trade}|{HERE}"], [f"Oakhurst {trade}|{HERE}"])["match"]
+
+
 @pytest.mark.parametrize("name", ["Tarnwick Foods", "Toho Joinery"])
 @pytest.mark.parametrize(
     "places", [(HERE, "900 Lake Ave, Toledo, OH 43604"), ("145 Mill Lane, Leeds", "9 Ferris Road")]
