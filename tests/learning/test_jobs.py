@@ -26,8 +26,11 @@ def is_same(line):
 
 
 def answered(queue):
-    """From all of the queue: at its top, a `yes` is what the scores expect already, and so teaches next to nothing."""
-    lines = queue[:: len(queue) // 60]
+    """From all of the queue: at its top, a `yes` is what the scores expect already, and so teaches next to nothing.
+
+    Each record is answered once, since `link` obeys only the first of two references for it.
+    """
+    lines = {line["right_id"]: line for line in queue[:: len(queue) // 60]}.values()
     return pa.Table.from_pylist([line | {"decision": "yes" if is_same(line) else "no"} for line in lines])
 
 

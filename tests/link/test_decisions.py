@@ -91,6 +91,15 @@ def test_two_references_for_one_record_are_refused(here):
         link(decisions=decided("C,3,same", "D,3,same"))
 
 
+def test_of_two_references_in_an_answered_queue_the_first_holds(here, lines, matched):
+    link()
+    first = lines("out/review.csv")[0]["left_id"]
+    answer("C")
+    answer("D")
+    assert "gives the record a second reference" in str(link())
+    assert matched()["3"] == first
+
+
 def test_answers_that_fit_no_rows_are_reported_without_flooding_the_summary(here):
     result = link(decisions=decided(*(f"A,{id},same" for id in range(100, 200))))
     assert (len(result.notes), result.decisions) == (100, 0)
