@@ -64,7 +64,7 @@ def compare(f: Mapping[str, Floats]) -> dict[str, Floats]:
     found = {
         "is_other_entity": (f["other_entity"] > 0) | ((two_firms | two_codes) & (f["same_first_words"] > 0)),
         "is_joint_venture": (f["extra_joint"] == 1) & (f["extra_words_most"] > 1),
-        "is_other_body": is_body & no_brand & (f["extra_telling_most"] > 0) & other_door & unconfirmed,
+        "is_other_body": is_body & no_brand & ~one_name & (f["house_number"] <= 0) & unconfirmed,
         "is_person_namesake": (f["people"] == 2) & other_street & unconfirmed,
         "is_other_word": one_swap & own_words & unplaced & (f["extra_brand_most"] < BRAND),
         "is_sister": f["extra_sister"] == 2,
