@@ -135,6 +135,7 @@ def test_labels_one_edit_apart_share_a_deletion_key():
 def test_a_small_sample_joins_two_large_clusters_only_if_several_pairs_speak_for_it(sparing, count):
     left, right = np.array([(row, row + 1) for row in (*range(7), *range(8, 15), 7)], np.int32).T.copy()
     edges, clusters = Edges.of(left, right, 0.9, 0, True, Rule.NAME, "group"), Clusters(np.arange(16))
-    agreement = Agreement(lambda ours, _: np.full(len(ours), 0.3, np.float32), sparing, np.zeros(16, np.uint64), 16, 1)
+    content, at_random = np.zeros(16, np.uint64), 1 if sparing else 4
+    agreement = Agreement(lambda ours, _: np.full(len(ours), 0.3, np.float32), sparing, content, at_random, 16, 1)
     clusters.join(edges.take(clusters.cohesive(edges, [], agreement, False).allowed), [])
     assert len(set(clusters.labels)) == count

@@ -17,8 +17,8 @@ from samefirm.judge import Edges
 from samefirm.judge.vetoes import Veto, marks_of, may_clash
 from samefirm.resolve.rings import Joined, Means, Rings, one_by_one
 
-# Every pair is scored among this many linked rows. Among more, each row meets its neighbours and a few rows at random.
-_ALL_PAIRS_AMONG, _AT_RANDOM = 12, 4
+# Every pair is scored among this many linked rows. Among more, each row meets its neighbours and some rows at random.
+_ALL_PAIRS_AMONG = 12
 # A small sample may miss every pair that speaks against two large clusters, so they need more pairs in their favour.
 _LEAST_IF_SPARING = 0.25
 _HUBS = 4  # times that the clusters of one chain may look for a hub
@@ -30,6 +30,7 @@ class Agreement(NamedTuple):
     surplus: Callable[[Ints, Ints], Floats]
     sparing: bool  # whether two clusters are judged by their edge and one more pair at most
     content: Hashes | None  # of each row, which stands in for chance, if a part of the sample is to be drawn at random
+    at_random: int  # how many rows each meets in that part
     batch_rows: int  # This and `threads` change no result.
     threads: int
 
@@ -109,7 +110,7 @@ class Clusters:
         labels, joined = self.labels, Joined(np.ones(len(edges.left), bool), np.zeros(len(edges.left), bool))
         # Neighbours mostly start alike, so they would seldom show that one row bridges two large families.
         shuffled = rows[:0] if agreement.content is None else rows[order_of(agreement.content[rows])]
-        more = _neighbours(shuffled, component, 1 if agreement.sparing else _AT_RANDOM)
+        more = _neighbours(shuffled, component, agreement.at_random)
         if agreement.sparing:
             left, right = rows_of(more := np.append(_two_steps(edges, labels), more))
             more = more[numbered(either_way(labels[left], labels[right])).first]

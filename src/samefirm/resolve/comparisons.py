@@ -26,6 +26,9 @@ Result = TypeVar("Result")
 # Two clusters are one only if the pairs between them score this on average, or the threshold if that is lower.
 # Below a half, a bare Alder could chain Alder Dental to Alder Legal.
 _LEAST_MEAN = 0.5
+# Each row of a large cluster meets this many others at random. With fewer for companies, chance decides a close call,
+# so a store's large companies split and join as rows arrive.
+_AT_RANDOM, _AT_RANDOM_FOR_COMPANIES = 4, 16
 
 
 class Comparisons:
@@ -109,7 +112,8 @@ class Comparisons:
         config, sparing = self.index.config, self.index.is_long and grain != "site"
         batch_rows = min(config.linking.shard_rows, LONG_RECORDS // 2)
         content = None if grain == "site" else self.index.references.fingerprints
-        return Agreement(partial(self._surplus, grain), sparing, content, batch_rows, config.threads)
+        at_random = 1 if sparing else _AT_RANDOM_FOR_COMPANIES if grain == "company" else _AT_RANDOM
+        return Agreement(partial(self._surplus, grain), sparing, content, at_random, batch_rows, config.threads)
 
     def _surplus(self, grain: Grain, left: Ints, right: Ints) -> Floats:
         """Say how far each pair scores above what those of one cluster need. One that a rule stops counts as 0."""
