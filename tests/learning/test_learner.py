@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from samefirm.match.learning import learn, question_order
+from samefirm.match.learning import learn
 
 PAIRS = 3000
 
@@ -61,12 +61,6 @@ def test_answers_on_identical_pairs_may_contradict_each_other():
     alike = np.zeros(12, np.float32)
     learned = learn({"name": alike}, alike, np.arange(12) < 6, 0.7)
     assert learned.shift({"name": alike}, alike) == pytest.approx(0, abs=0.01)
-
-
-def test_questions_go_by_money_and_then_by_nearness_to_the_threshold():
-    score = np.float32([0.2, 0.65, 0.95, 0.5])
-    assert question_order(score, 0.7).tolist() == [1, 3, 2, 0]
-    assert question_order(score, 0.7, np.array([-900.0, 10, 10, 500])).tolist() == [0, 3, 1, 2]
 
 
 @pytest.mark.parametrize("same", [2, 15, 28])

@@ -31,6 +31,7 @@ FARTHEST = 9.0  # Pairs beyond these log-odds, either way, neither teach nor mov
 # is 0.3 after 28 `same` and 2 `different`, 0.6 after 15 of each, and 7 after 50 of each.
 SUPPORT_PER_SHIFT = 700
 PAIRS_AT_ONCE = 8192
+GOLDEN_STEP = (5**0.5 - 1) / 2  # Each step of this length around a circle lands in one of the widest gaps so far.
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,13 @@ def learn(features: Mapping[str, Floats], log_odds: Floats, same: Flags, thresho
     return replace(learned, weights=np.average(weights, 0, np.exp(np.array(likelihood) - max(likelihood))))
 
 
-def question_order(score: Floats, threshold: float, stakes: NDArray[np.floating] | None = None) -> NDArray[np.intp]:
-    """Positions of the questions, best first: by the money at stake, and then nearest the threshold.
+def question_order(score: Floats, threshold: float) -> NDArray[np.intp]:
+    """Order questions so that the first few, however many, are spread evenly from the threshold to the farthest score.
 
-    An answer near the threshold teaches most, since it shows where the threshold should lie for pairs of its kind.
+    Near the threshold nearly every answer is `same`, which says little of how far down the matches go.
     """
-    distance = np.abs(score - np.float32(threshold))
-    return np.lexsort((distance,) if stakes is None else (distance, -np.abs(stakes)))
+    nearest = np.argsort(np.abs(score - np.float32(threshold)), kind="stable")
+    return nearest[np.argsort(np.argsort(np.arange(len(score)) * GOLDEN_STEP % 1))]
 
 
 def _points(

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from samefirm.answers import Constraint
 from samefirm.arrays.keys import either_way
 from samefirm.judge import Edges
-from samefirm.match.learning import question_order
 from samefirm.page.chains import Chains, Ends, among, as_array
 from samefirm.page.learner import Forecast
 from samefirm.page.runs import Run
@@ -41,12 +40,11 @@ class OpenPairs:
         self.learn(None)
 
     def learn(self, lesson: Forecast | None) -> None:
-        """Set aside what the lesson settles, and ask first what would teach most."""
+        """Set aside what the lesson settles, and ask the rest in the order of the run's queue."""
         self._scores, order = self._asked.score, np.arange(len(self._codes))
         settled = np.zeros(len(order), np.int8)
         if lesson and isinstance(self._run, Saved):
             self._scores, settled = lesson.scores, lesson.settled * self._unanswered
-            order = question_order(np.nan_to_num(self._scores), self._run.threshold, self._run.stakes)
         order = order[np.argsort(self._on_groups[order], kind="stable")]
         self.order = order[(self._unanswered & (settled == 0))[order]]
         at = np.flatnonzero(settled)

@@ -111,7 +111,7 @@ class ClusterResults:
         self._lent = Lent(found.registered.found, companies)
         self._tops = found.registered.tops
         budget = ReviewBudget(limit, output.review_hours, config.rules.pairs_per_minute, found.most_questions)
-        self.queue = Queue(found.doubts, company, budget, threshold, self._money.priority)
+        self.queue = Queue(found.doubts, company, budget, threshold, self._money.priority, groups.of_row)
         self._master = MasterIds.of(rows, company, config.master)
         self._carried = from_master(lists, config, np.where(self._master.has_one, company, np.int32(-1)))
         waiting = found.waiting

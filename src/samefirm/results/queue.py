@@ -68,11 +68,17 @@ class Queue:
     """The doubts that are worth asking about, in the order to ask them.
 
     `cluster` labels each row with a row of its company. A link has none, since its questions are about single rows.
-    In one list, questions on groups come last, and only where the hours leave room for them.
+    In one list, `group` labels the rows too. Questions on groups come last, and only where the hours leave room.
     """
 
     def __init__(
-        self, doubts: Edges, cluster: Ints | None, budget: ReviewBudget, threshold: float, money: Sequence[Amounts]
+        self,
+        doubts: Edges,
+        cluster: Ints | None,
+        budget: ReviewBudget,
+        threshold: float,
+        money: Sequence[Amounts],
+        group: Ints | None = None,
     ) -> None:
         self._cluster, self._pace = cluster, budget.pairs_per_minute
         at_stake = {f"priority{amounts.label}": _stakes(doubts, cluster, amounts) for amounts in money}
@@ -99,7 +105,10 @@ class Queue:
             chosen = np.argsort(-self._scores * stakes[order], kind="stable")[:count]
             self.cost = self._cost_of(chosen, float(self._scores[chosen].min(initial=1)))
         asked, left_out = order[chosen], left_out - int(np.count_nonzero(chosen < left_out))
-        self._positions = asked[question_order(doubts.score[asked], threshold, stakes[asked])]
+        asked = asked[question_order(doubts.score[asked], threshold)]
+        if group is not None:
+            asked = asked[_across_groups_first(group[doubts.left[asked]], group[doubts.right[asked]])]
+        self._positions = asked[np.argsort(-stakes[asked], kind="stable")]
         if cluster is not None and len(last):
             companies = either_way(cluster[doubts.left], cluster[doubts.right])
             last = last[~np.isin(companies[last], companies[asked])]
@@ -167,6 +176,13 @@ def waiting_rows(asked: Edges, company: Ints, stays: Flags) -> Flags:
     for ours, theirs in ((left, right), (right, left)):
         waiting[ours[~stays[ours] & (stays[theirs] | (sizes[ours] <= sizes[theirs]))]] = True
     return waiting[company]
+
+
+def _across_groups_first(left: Ints, right: Ints) -> NDArray[np.intp]:
+    """Bring forward one question for each two groups, since its answer settles both the companies and the groups."""
+    leads = np.zeros(len(left), np.bool_)
+    leads[np.unique(either_way(left, right), return_index=True)[1]] = True
+    return np.argsort(~leads | (left == right), kind="stable")
 
 
 def _stakes(doubts: Edges, cluster: Ints | None, money: Amounts) -> NDArray[np.float64]:
