@@ -141,8 +141,12 @@ def shared(keys: Keys, labels: NDArray[Any]) -> Keys:
 def repeated(keys: Keys) -> Keys:
     """Return the keys that stand more than once. Where few do, this is several times faster than `shared`."""
     ordered = np.sort(keys.key)
-    repeats = pa.array(ordered[~starts_run(ordered)])
-    return keys.take(pc.is_in(pa.array(keys.key), repeats).to_numpy(zero_copy_only=False))
+    return keys.take(among(keys.key, ordered[~starts_run(ordered)]))
+
+
+def among(keys: NDArray[Any], wanted: NDArray[Any]) -> Flags:
+    """Say which keys are wanted. For hashes and the numbers of pairs, NumPy's `isin` takes several times as long."""
+    return pc.is_in(pa.array(keys), pa.array(wanted)).to_numpy(zero_copy_only=False)
 
 
 def distinct_values(keys: Hashes, values: Hashes, counted: Flags) -> Ints:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.arrays.keys import either_way, where
+from samefirm.arrays.keys import among, either_way, where
 from samefirm.arrays.order import first_rows, numbered
 from samefirm.arrays.pairs import pair_codes
 from samefirm.arrays.pile import Pile
@@ -84,7 +84,7 @@ def _earlier_and_new(judged: list[Edges], companies: Clusters, known: Known) -> 
     """
     edges = Edges.concat([own.take(companies.apart(own.left, own.right)) for own in judged])
     is_new, between = known.has_new_row(edges), either_way(companies.labels[edges.left], companies.labels[edges.right])
-    return [edges.take(~np.isin(between, between[is_new])), edges.take(is_new)]
+    return [edges.take(~among(between, between[is_new])), edges.take(is_new)]
 
 
 def _without_misfits(ladder: Ladder, known: Known) -> Known:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from samefirm.arrays.kernels import Flags, Ints
-from samefirm.arrays.keys import either_way, positions, where
+from samefirm.arrays.keys import among, either_way, positions, where
 from samefirm.arrays.order import highest_first, numbered, order_of, starts_run
 from samefirm.config import GRAINS
 from samefirm.judge import Edges, Finding, Rule, holds
@@ -70,7 +70,7 @@ def group_questions(ladder: Ladder, groups: Clusters, asked: Edges, is_new: Flag
     asked = asked.take(asked.score >= limits("company").review)
     between = either_way(group[edges.left], group[edges.right])
     best = np.sort(numbered(between).first)
-    edges = edges.take(best[~np.isin(between[best], either_way(group[asked.left], group[asked.right]))])
+    edges = edges.take(best[~among(between[best], either_way(group[asked.left], group[asked.right]))])
     if not len(edges.left):
         return edges
     vetoes = [ladder.forbidden["group"], *ladder.facts.vetoes("group", len(group))]

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from samefirm.answers import Constraint
 from samefirm.arrays.kernels import Flags, Ints, offsets_of
-from samefirm.arrays.keys import Keys, combine, either_way, where
+from samefirm.arrays.keys import Keys, among, combine, either_way, where
 from samefirm.arrays.order import distinct, numbered
 from samefirm.arrays.pairs import Pairs
 from samefirm.columns.phrases import find_sorted
@@ -119,7 +119,7 @@ def _among_stored(index: Index, stored: Ints, here: Ints, likely: Scores) -> Pai
     blocked = index.search_from(np.sort(stored))
     blocked = blocked._replace(left=here[blocked.left], right=here[blocked.right])
     blocked = blocked.take((blocked.left >= 0) & (blocked.right >= 0))
-    return blocked.take(~np.isin(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right)))
+    return blocked.take(~among(either_way(blocked.left, blocked.right), either_way(likely.left, likely.right)))
 
 
 def _facts_on(db: Database, indexed: Indexed, to_link: Ints) -> Facts:

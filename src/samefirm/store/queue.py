@@ -46,7 +46,8 @@ def requeue(db: Database, companies: Collection[int], asked: list[Entry] | None 
 
 def _open(db: Database, asked: list[Entry]) -> list[tuple[int, float, int, int, int | None, int | None]]:
     query = f"""
-        SELECT row, company, state = 'active', EXISTS (SELECT 1 FROM active WHERE company = members.company)
+        SELECT row, company, state = 'active',
+            iif(state = 'active', 1, EXISTS (SELECT 1 FROM active WHERE company = members.company))
         FROM members WHERE row {AMONG}"""
     found = db.execute(query, (many(ends_of(asked)),)).fetchall()
     company = {row: own for row, own, _, _ in found}
