@@ -194,3 +194,32 @@ def test_a_lookup_of_a_file_says_which_rows_get_no_line(tmp_path, command_line):
     assert [line.split(",")[:2] for line in printed.splitlines()[1:]] == [["1", "new"], ["2", "resolved"]]
     assert 'set aside 2 rows that are no business: total "Subtotal"; repeated header "name, city"' in notes
     assert "empty or set aside" in notes
+
+
+DOOR = "12 Mill Lane|Dayton|OH"
+
+
+def lookup_at_door(shop, name):
+    return shop.store.lookup(name, address="12 Mill Lane", city="Dayton", region="OH")
+
+
+def test_after_a_split_each_row_looks_up_to_its_own_side(shop):
+    names = ["Tarnwick Tools", "Tarnwick Tools Inc", "Tarnwick Tool", "Tarnwik Tools"]
+    shop.ingest(
+        "a", "\n".join(["id|name|address|city|region", *(f"{at}|{own}|{DOOR}" for at, own in enumerate(names))])
+    )
+    assert len({shop.id_of(f"a:{at}") for at in range(len(names))}) == 1
+    split = shop.store.split("a:1")
+    for at, name in enumerate(names):
+        match = lookup_at_door(shop, name)
+        assert (match.status, match.company_id) == ("resolved", shop.id_of(f"a:{at}"))
+    shop.store.undo(split.entry)
+    assert lookup_at_door(shop, names[1]).company_id == shop.id_of("a:0")
+
+
+@pytest.mark.parametrize("parted", ["a:1", "a:3"])
+def test_a_record_that_equals_rows_on_both_sides_of_a_split_goes_to_review(shop, parted):
+    shop.ingest("a", "\n".join(["id|name|address|city|region", *(f"{id}|Tarnwick Tools|{DOOR}" for id in "123")]))
+    assert lookup_at_door(shop, "Tarnwick Tools").status == "resolved"
+    shop.store.split(parted)
+    assert lookup_at_door(shop, "Tarnwick Tools").status == "review"

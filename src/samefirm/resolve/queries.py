@@ -38,7 +38,7 @@ class Near(NamedTuple):
 
     clues: Clues  # of the records
     blocked: Pairs
-    named: Edges  # the rows whose ids the records give
+    named: Edges  # the links that are settled beforehand, as by the ids that the records give
     written: tuple[Written, Written]  # the rows of the index that the rules name, and the records
     rows: Ints  # all that the records may match
 
@@ -107,6 +107,12 @@ def link_records(
     scores = Scores(within.left, within.right, np.concatenate(log_odds), scores.reason[is_within])
     sites = contest(evened(matcher, query, at_site, scores), model.at("site"), site_of)
     return Leads(leads, sites.take(sites.is_match), set(links.right.tolist()), held_by)
+
+
+def judged_alone(whole: Matcher, rows: Ints, records: Records, left: Ints, right: Ints) -> Edges:
+    """Judge pairs of a position in `rows` and a record as one company, each without rivals."""
+    matcher, pairs = whole.take(rows), Candidates.unscored(left, right)
+    return matcher.judge(matcher.score(matcher.index.beside(records), pairs, ["company"]), "company")
 
 
 def shortlist_among_owners(matcher: Matcher, query: Query, blocked: Pairs, owners: Ints) -> Candidates:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from samefirm.arrays.kernels import Ints
 from samefirm.arrays.memory import collector_paused
 from samefirm.columns import Records
 from samefirm.columns.clues.agreed_columns import with_agreed
@@ -18,13 +18,14 @@ from samefirm.errors import SamefirmError
 from samefirm.judge import LOWEST, Edges, Rule
 from samefirm.judge.edges import reason_in_words
 from samefirm.judge.given_ids import follow_master_ids, ids_in, spellings_of
-from samefirm.match.scores import SCORE_DIGITS, Candidates
+from samefirm.match.scores import SCORE_DIGITS
 from samefirm.progress import Progress
 from samefirm.report.text import printable
-from samefirm.resolve.queries import link_records, rows_near
+from samefirm.resolve.queries import judged_alone, link_records, rows_near
 from samefirm.store.choices import agreed_headers
 from samefirm.store.database import AMONG, Database, columns, many, remembered
 from samefirm.store.engine import Engine, Indexed
+from samefirm.store.equal_rows import equal_rows
 from samefirm.store.ids import as_text_value, company_id, company_of, group_id, site_id
 from samefirm.store.log import COMPANY, SITE
 from samefirm.store.mates import labels_of, with_mates
@@ -173,6 +174,8 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
     near = rows_near(indexed.matcher, records, table, indexed.written, _named(db, indexed, table, records, master))
     if not len(near.rows):
         return [Match(id=id) for id in ids]
+    equal = equal_rows(db, indexed, records, near)
+    near = near._replace(named=Edges.concat([near.named, equal.links]))
     mates, places = with_mates(db, indexed, near.rows)
     found = link_records(indexed.matcher, near, mates, places[SITE], places[COMPANY])
     site, company, group = places.tolist()
@@ -199,7 +202,7 @@ def _look_up(db: Database, engine: Engine, table: pa.Table, ids: Sequence[str | 
         source_ids = labels[one].source_ids()
         own = site_id(site[sites[record]]) if record in sites and company[sites[record]] == one else None
         return Match(
-            status="review" if one in held else "resolved",
+            status="review" if one in held or record in equal.torn else "resolved",
             company_id=candidates[0].company_id,
             site_id=own,
             rule=found.held_by.get(record) or Rule(min(best.rule, Rule.SITE) if own else best.rule).label,
@@ -224,11 +227,7 @@ def _named(db: Database, indexed: Indexed, table: pa.Table, records: Records, ma
         WHERE source_id {AMONG} AND +source = ? AND row NOT IN {HELD_ROWS} ORDER BY row"""
     rows, ids = columns(db, query, many(spellings_of(ids_in(table, "master_id"))), master)
     at = indexed.positions(list(rows))
-
-    def judge(left: Ints, right: Ints) -> Edges:
-        matcher, pairs = indexed.matcher.take(at), Candidates.unscored(left, right)
-        return matcher.judge(matcher.score(matcher.index.beside(records), pairs, ["company"]), "company")
-
+    judge = partial(judged_alone, indexed.matcher, at, records)
     # Only a file's ids can be judged as a column. Any other record is a source of its own.
     sources = table["source"] if table["source"][0].as_py() else np.arange(len(table))
     given = pa.table({"source": sources, "master_id": table["master_id"]})
