@@ -138,3 +138,16 @@ def test_a_list_in_parts_raises_no_more_questions_than_at_once(tmp_path):
     for first in range(0, 40, 4):
         in_parts.ingest(rows.slice(first, 4), f"part{first}")
     assert 39 <= in_parts.pairs_left() <= 1.2 * at_once.pairs_left()
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_of_two_companies_in_one_file_the_smaller_waits_wherever_it_stands(shop, first):
+    stray = ["0|Okapi Shipping Ltd|okapi.com|09934121|GB"]
+    others = [f"{id}|Okapi Freight Ltd|okapi.com|04512876|GB" for id in "123"]
+    shop.ingest(
+        "a", "\n".join(["id|name|website|registration|country", *(stray + others if first else others + stray)])
+    )
+    assert [line["source_id"] for line in shop.files()["crosswalk"] if line["status"] == "review"] == ["0"]
+    large = shop.id_of("a:1")
+    shop.store.decide(shop.store.pairs()[0].key, True)
+    assert shop.id_of("a:0") == large

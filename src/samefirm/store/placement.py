@@ -1,5 +1,6 @@
 """Resolves rows onto a store's companies, and turns the outcome into log entries."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
@@ -128,11 +129,14 @@ class SurvivingIds:
                 yield Entry("merge", self.row[joining], self.row[kept], grain, None, _LABELS[rule], score, reason)
 
     def doubts(self, questions: Edges) -> Iterator[Entry]:
+        """Of two new companies the smaller waits, as in `dedupe`, or else the later. One that was listed stays so."""
+        size = Counter(map(self.companies.find, self.company))
         for left, right, _, score, reason, grain in lines_of(questions):
-            _, earlier, later_company, later = self._by_age(left, right)
-            # A company that was listed before stays listed, even if one of its new rows raises a doubt.
-            held = None if later_company in self.old_companies or grain == GROUP else later_company
-            yield Entry("doubt", self.row[earlier], self.row[later], grain, held, "", score, reason)
+            staying, stays, waiting, waits = self._by_age(left, right)
+            if staying not in self.old_companies and size[staying] < size[waiting]:
+                stays, waiting, waits = waits, staying, stays
+            held = None if waiting in self.old_companies or grain == GROUP else waiting
+            yield Entry("doubt", self.row[stays], self.row[waits], grain, held, "", score, reason)
 
     def _by_age(
         self, left: int, right: int, of: tuple[DisjointSets, list[int], set[int]] | None = None
