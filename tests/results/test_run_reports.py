@@ -11,8 +11,10 @@ import samefirm
 
 @pytest.fixture(scope="module")
 def page():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=program)
         yield browser.new_page()
         browser.close()
 
