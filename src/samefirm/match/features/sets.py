@@ -272,9 +272,9 @@ def _chunks(shared: _Shared, pairs: Pairs, rivals: Rivals, size: int) -> Iterato
 
 def pruner_features(sides: Sides, pairs: Pairs, rivals: Rivals, context: Context | None = None) -> Iterator[Features]:
     """The features of the pairs that blocking gave, a chunk at a time."""
-    return _chunks(_Shared(sides, context, _PRUNER), pairs, rivals, 32768)
+    return _chunks(_Shared(sides, context, _PRUNER), pairs, rivals, 65536)
 
 
 def matcher_features(sides: Sides, pairs: Pairs, rivals: Rivals, context: Context) -> Iterator[Features]:
     """The features of the pairs that the pruner scored, a chunk at a time."""
-    return _chunks(_Shared(sides, context, _MATCHER), pairs, rivals, 16384)
+    return _chunks(_Shared(sides, context, _MATCHER), pairs, rivals, 32768)
