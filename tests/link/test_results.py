@@ -154,5 +154,5 @@ def test_a_threshold_and_a_grain_reach_the_run(here, command_line, lines):
         theirs.write("5,Brindel Manufacturing,,,1\n")
     command_line(*LINK, "--grain", "company", "--threshold", "1", "--no-learn")
     saved = load_saved("out")
-    assert (saved.grain, saved.threshold, saved.learn) == ("company", 1, False)
+    assert (saved.grain, saved.config.threshold, saved.learn) == ("company", 1, False)
     assert {line["grain"] for line in lines("out/review.csv")} == {"company"}

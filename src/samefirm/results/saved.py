@@ -106,10 +106,6 @@ class Saved:
         return self.config.grain if self.job == "link" else "company"
 
     @property
-    def threshold(self) -> float:
-        return self.model.with_threshold(self.config.threshold).limits(self.grain)[0]
-
-    @property
     def learn(self) -> bool:
         return self.config.learn
 
