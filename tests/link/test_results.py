@@ -34,7 +34,8 @@ def test_every_record_is_matched_or_unmatched_and_a_tie_goes_to_review(here, com
 def test_a_full_queue_holds_the_likeliest_pairs_and_counts_the_rest(lists, tmp_path, lines):
     result = samefirm.link(*lists[:2], tmp_path, linking={"review_limit": 3})
     doubtful = sorted(float(x["score"]) for x in lines(tmp_path / "links.csv") if x["decision"] == "review")
-    assert sorted(float(x["score"]) for x in lines(tmp_path / "review.csv")) == doubtful[-3:]
+    third, second, likeliest = doubtful[-3:]
+    assert [float(x["score"]) for x in lines(tmp_path / "review.csv")] == [likeliest, third, second]
     assert f"holds 3 and leaves out {len(doubtful) - 3}" in str(result)
 
 
