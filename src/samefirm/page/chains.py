@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags
-from samefirm.arrays.keys import either_way
+from samefirm.arrays.keys import among, either_way
 
 Ends = tuple[int, int]
 Labels = NDArray[Any]
@@ -61,9 +61,3 @@ class Chains:
 
 def as_array(pairs: Sequence[Ends]) -> Labels:
     return np.array(pairs, np.int64).reshape(-1, 2)
-
-
-def among(codes: NDArray[np.int64], wanted: NDArray[np.int64]) -> Flags:
-    """Tell which codes are wanted. Unlike `np.isin`, this sorts only the wanted ones."""
-    wanted = np.append(np.sort(wanted), -1)
-    return wanted[wanted[:-1].searchsorted(codes)] == codes

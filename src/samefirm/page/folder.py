@@ -16,12 +16,12 @@ from samefirm.answers.corrections import Correction
 from samefirm.answers.files import ASSISTED_ANSWERS, DECISIONS, QUEUE
 from samefirm.answers.obeyed import count_unapplied, read_obeyed
 from samefirm.answers.renames import RENAMES
-from samefirm.arrays.keys import either_way
+from samefirm.arrays.keys import among, either_way
 from samefirm.config import Config, Grain
 from samefirm.evaluation.audits import AUDIT, Plan, was_drawn_from
 from samefirm.judge import Edges, Rule
 from samefirm.page.catalog import Ahead
-from samefirm.page.chains import Ends, among, as_array
+from samefirm.page.chains import Ends, as_array
 from samefirm.page.folder_corrections import shown_corrections, verdicts_for
 from samefirm.page.folder_overview import overview_of
 from samefirm.page.foresight import as_corrected

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samefirm.answers import Constraint
-from samefirm.arrays.keys import either_way
+from samefirm.arrays.keys import among, either_way
 from samefirm.judge import Edges
-from samefirm.page.chains import Chains, Ends, among, as_array
+from samefirm.page.chains import Chains, Ends, as_array
 from samefirm.page.learner import Forecast
 from samefirm.page.runs import Run
-from samefirm.results.saved import Saved
 
 
 class OpenPairs:
@@ -43,7 +42,7 @@ class OpenPairs:
         """Set aside what the lesson settles, and ask the rest in the order of the run's queue."""
         self._scores, order = self._asked.score, np.arange(len(self._codes))
         settled = np.zeros(len(order), np.int8)
-        if lesson and isinstance(self._run, Saved):
+        if lesson:
             self._scores, settled = lesson.scores, lesson.settled * self._unanswered
         order = order[np.argsort(self._on_groups[order], kind="stable")]
         self.order = order[(self._unanswered & (settled == 0))[order]]

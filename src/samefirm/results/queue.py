@@ -12,6 +12,7 @@ from samefirm.answers.questions import distinct_pair_ids
 from samefirm.arrays.components import span
 from samefirm.arrays.kernels import Flags, Hashes, Ints
 from samefirm.arrays.keys import either_way
+from samefirm.arrays.order import numbered
 from samefirm.config import GRAINS, Grain
 from samefirm.judge import LOWEST, Edges
 from samefirm.match.learning import question_order
@@ -181,7 +182,7 @@ def waiting_rows(asked: Edges, company: Ints, stays: Flags) -> Flags:
 def _across_groups_first(left: Ints, right: Ints) -> NDArray[np.intp]:
     """Bring forward one question for each two groups, since its answer settles both the companies and the groups."""
     leads = np.zeros(len(left), np.bool_)
-    leads[np.unique(either_way(left, right), return_index=True)[1]] = True
+    leads[numbered(either_way(left, right)).first] = True
     return np.argsort(~leads | (left == right), kind="stable")
 
 
